@@ -1,4 +1,4 @@
-"""Regenerates cards/, and the facts that ship in harbench/reports/facts/.
+"""Regenerates cards/, and the facts that ship in harbench/reports/cards/measured/.
 
 Each dataset whose pinned content is in the store (HARBENCH_HOME) is measured and drawn again. The others
 keep the facts and the picture that they have. Then all the text is written.
@@ -9,9 +9,9 @@ from pathlib import Path
 
 from harbench.datasets import registry
 from harbench.hub import inventory, store
-from harbench.reports.card_facts import FACTS_FOLDER, facts_json
-from harbench.reports.card_folder import folder_text, may_be_pictured, picture_path
-from harbench.reports.card_measures import measure
+from harbench.reports.cards.catalogue import folder_text, may_be_pictured, picture_path
+from harbench.reports.cards.facts import FACTS_FOLDER, facts_json
+from harbench.reports.cards.measures import measure
 from harbench.reports.plots import plot_dataset
 
 CARDS = Path(__file__).parents[1] / "cards"

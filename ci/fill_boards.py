@@ -14,16 +14,15 @@ from typing import NamedTuple
 
 from harbench.baselines.catalogue import baselines
 from harbench.datasets import registry
-from harbench.evaluation.record import Record, read_record
 from harbench.hub.pins import can_rank
+from harbench.leaderboard import suites
 from harbench.leaderboard.folder import read_contents
-from harbench.leaderboard.submission import BoardKey
 from harbench.protocols.pairing import RANKED_POOL
+from harbench.results.record import BoardKey, Record, read_record
 
 BOARDS = Path(__file__).parents[1] / "leaderboards"
 REFERENCE = ("majority", "forest", "strong")
 POOL = tuple(sorted(RANKED_POOL))
-ARENA = (*POOL, "uci_har", "pamap2", "wisdm", "opportunity")
 
 
 class Run(NamedTuple):
@@ -34,13 +33,13 @@ class Run(NamedTuple):
 
 def runs() -> Iterator[Run]:
     rankable = [name for name, converter in registry.converters().items() if can_rank(converter.description)]
-    rankable.sort(key=lambda name: name not in registry.CORE_SUITE)
+    rankable.sort(key=lambda name: name not in suites.CORE)
     for dataset, model in product(rankable, REFERENCE):
         yield Run(model, "self", [dataset])
     for model in (*REFERENCE, "minirocket", "cnn", "deepconvlstm"):
         yield Run(model, "cross", POOL)
     yield Run("cnn", "transfer", POOL)
-    for dataset, model in product(ARENA, ("arena-forest", "strong")):
+    for dataset, model in product(suites.ARENA, ("arena-forest", "strong")):
         yield Run(model, "arena", [dataset])
     for dataset, model in product(("shoulder_watch", "hapt", "aras_a", "aras_b"), baselines()):
         yield Run(model, "self", [dataset])

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import polars as pl
     from numpy.typing import ArrayLike
 
-    from harbench.evaluation.record import Record
+    from harbench.results.record import Record
 
 
 class Dataset(StoredDataset):
@@ -102,9 +102,9 @@ def import_frame(name: str, frame: Any, *, replace: bool = False, **options: Any
 
     The options are the command's, as in `acc=("x", "y", "z"), acc_unit="g", map={"stroll": "walk"}`.
     """
-    from harbench.interop.importing.dataset import import_dataset
-    from harbench.interop.importing.options import split_options
-    from harbench.interop.importing.table import Frame
+    from harbench.importing.dataset import import_dataset
+    from harbench.importing.options import split_options
+    from harbench.importing.table import Frame
 
     return _as_dataset(import_dataset(name, Frame(frame), *split_options(options), replacing=replace))
 

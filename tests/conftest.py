@@ -65,6 +65,19 @@ def real_dataset(shared_folder, real_files):
     return converted
 
 
+@pytest.fixture
+def easy():
+    return data.put_in_store(data.imu_description("easy"), data.imu_recordings(3))
+
+
+@pytest.fixture
+def noise():
+    """Nothing in the signal tells the class, so any score above chance is a leak."""
+    return data.put_in_store(
+        data.imu_description("noise"), data.imu_recordings(4, seconds=60, learnable=False)
+    )
+
+
 def pytest_sessionfinish(session):
     """In CI with the real data present, a skipped test would hide a gap."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")

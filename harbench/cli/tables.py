@@ -20,8 +20,8 @@ FormatOption = Annotated[Format | None, Option("--format", help="Print tables fo
 
 
 def print_tables(tables: Mapping[str, Table], form: Format | None) -> None:
-    from harbench.leaderboard.submission import printable
-    from harbench.reports.table_formats import formatted
+    from harbench.reports.tables.formats import formatted
+    from harbench.text import printable
 
     if form:
         print(formatted(tables, form.value), end="")

@@ -10,8 +10,6 @@ from harbench.datasets.converter import Converter
 from harbench.errors import HarbenchError
 from harbench.schema.ids import natural_key, normal_id, suggestion
 
-CORE_SUITE = ("uci_har", "pamap2", "wisdm", "opportunity", "aras_a", "aras_b", "casas_aruba", "casas_milan")
-
 
 @cache
 def converters() -> dict[str, Converter]:

@@ -10,12 +10,12 @@ import numpy as np
 
 from harbench.evaluation.job import Answer, Outcome
 from harbench.evaluation.packing import in_test_order
-from harbench.evaluation.record import STANDARD_SEED, Code, Cost, GroupCounts, Record
-from harbench.evaluation.scoring import pack_predictions, score, sparse_confusion
-from harbench.models.source import ModelSource
+from harbench.models.code import ModelCode
 from harbench.protocols.protocol import Protocol
 from harbench.protocols.scorers import Scorer
 from harbench.protocols.trials import Cell, Rows, Study, Test, Trial
+from harbench.results.record import STANDARD_SEED, Code, Cost, GroupCounts, Record
+from harbench.results.scoring import pack_predictions, score, sparse_confusion
 from harbench.schema.arrays import Ints, Mask
 from harbench.schema.ids import natural_key
 
@@ -71,7 +71,7 @@ def count_groups(
 
 
 def make_records(
-    study: Study, outcomes: Sequence[Outcome], protocol: Protocol, source: ModelSource, seed: int
+    study: Study, outcomes: Sequence[Outcome], protocol: Protocol, source: ModelCode, seed: int
 ) -> tuple[list[Record], list[str]]:
     """The records, and why any cell does not apply to this model."""
     outcome_of = dict(zip(study.trials, outcomes, strict=True))
@@ -97,7 +97,7 @@ def _record(
     answers: dict[Test, Answer],
     outcomes: list[Outcome],
     protocol: Protocol,
-    source: ModelSource,
+    source: ModelCode,
     seed: int,
 ) -> Record:
     by_test = {test: in_test_order(test, answer.predicted, seed) for test, answer in answers.items()}
@@ -134,7 +134,7 @@ def _record(
     )
 
 
-def _unranked_because(cell: Cell, source: ModelSource, seed: int) -> list[str]:
+def _unranked_because(cell: Cell, source: ModelCode, seed: int) -> list[str]:
     names = dict.fromkeys(view.dataset.id for view in (*cell.train, cell.test) if not view.dataset.ranked)
     reasons = [f"this copy of {name} is not a pinned release" for name in names]
     if cell.unranked:
@@ -146,7 +146,7 @@ def _unranked_because(cell: Cell, source: ModelSource, seed: int) -> list[str]:
     return reasons
 
 
-def _code_hash(source: ModelSource, outcomes: list[Outcome]) -> str | None:
+def _code_hash(source: ModelCode, outcomes: list[Outcome]) -> str | None:
     others = sorted({digest for outcome in outcomes for digest in outcome.other_code.values()})
     if source.sha256 is None or not others:
         return source.sha256

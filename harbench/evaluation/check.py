@@ -9,9 +9,9 @@ import numpy as np
 
 from harbench.errors import ModelError, NotApplicable
 from harbench.evaluation.job import Job, Query, Workers
-from harbench.evaluation.local_workers import LocalWorkers
 from harbench.evaluation.packing import pack
-from harbench.models.source import ModelSource
+from harbench.evaluation.workers.local import LocalWorkers
+from harbench.models.code import ModelCode
 from harbench.protocols.folds import share_of, split, view_rows
 from harbench.protocols.trials import Cell, Test, Trial, View
 from harbench.schema.arrays import Floats
@@ -26,7 +26,7 @@ class Finding:
     text: str
 
 
-def check(source: ModelSource, view: View, timeout: float | None = None) -> Iterator[Finding]:
+def check(source: ModelCode, view: View, timeout: float | None = None) -> Iterator[Finding]:
     train, held_out = split(view, view_rows(view))[0]
     train = share_of(train, min(1, _WINDOWS / len(train)), 0)
     stride = max(1, len(held_out) // _WINDOWS)

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from harbench.baselines.catalogue import baseline_files
-from harbench.errors import HarbenchError
+from harbench.errors import Failure, HarbenchError
 from harbench.hub import store
 from harbench.hub.fetch import ensure
-from harbench.models.source import ModelSource, from_baseline, from_file, from_memory
+from harbench.models.code import ModelCode, from_baseline, from_file, from_memory
 from harbench.protocols.protocol import Choice, Protocol, Request
-from harbench.protocols.trials import Failure, View
+from harbench.protocols.trials import View
 from harbench.schema.ids import suggestion
 
 OFFLINE_DATASET = "shoulder_watch"
@@ -21,7 +21,7 @@ OFFLINE_DATASET = "shoulder_watch"
 Named = tuple[str, str | None]  # dataset id, task
 
 
-def choose_model(model: Any) -> ModelSource:
+def choose_model(model: Any) -> ModelCode:
     """A baseline's name, a Python file, or an estimator, network or `build` function in memory."""
     if not isinstance(model, str | os.PathLike):
         return from_memory(model)
@@ -36,7 +36,7 @@ def choose_model(model: Any) -> ModelSource:
     )
 
 
-def choose_models(models: Sequence[Any]) -> list[ModelSource]:
+def choose_models(models: Sequence[Any]) -> list[ModelCode]:
     sources = [choose_model(model) for model in models]
     names = [source.name.casefold() for source in sources]
     for number, source in enumerate(sources):

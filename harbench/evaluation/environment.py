@@ -10,8 +10,8 @@ import sysconfig
 from pathlib import Path
 from types import ModuleType
 
-from harbench.evaluation.record import Hardware
-from harbench.models.source import ModelSource, code_digest
+from harbench.models.code import ModelCode, code_digest
+from harbench.results.record import Hardware
 from harbench.version import __version__
 
 THREAD_SETTINGS = (
@@ -49,7 +49,7 @@ def hardware() -> Hardware:
     )
 
 
-def library_versions(source: ModelSource) -> dict[str, str]:
+def library_versions(source: ModelCode) -> dict[str, str]:
     """Of the libraries that the model imports, and of those beneath every model."""
     names = {library.partition(".")[0] for library in source.libraries} | {
         "numpy",
@@ -65,7 +65,7 @@ def library_versions(source: ModelSource) -> dict[str, str]:
     return {"python": platform.python_version(), "harbench": __version__, **versions}
 
 
-def other_code(source: ModelSource) -> dict[str, str]:
+def other_code(source: ModelCode) -> dict[str, str]:
     """Loaded modules that are neither installed nor captured, such as those found by editing sys.path."""
     installed = (
         *site.getsitepackages(),

@@ -8,13 +8,12 @@ from typing import Any
 from harbench.errors import HarbenchError
 from harbench.evaluation.choosing import choose_data, choose_models
 from harbench.evaluation.job import Workers
-from harbench.evaluation.local_workers import LocalWorkers
-from harbench.evaluation.record import STANDARD_SEED
 from harbench.evaluation.results_folder import ResultsFolder
 from harbench.evaluation.runner import Results, run
-from harbench.evaluation.saving import save_models
+from harbench.evaluation.workers.local import LocalWorkers
 from harbench.extras import require
 from harbench.protocols import registry
+from harbench.results.record import STANDARD_SEED
 
 
 def evaluate(
@@ -30,7 +29,6 @@ def evaluate(
     seeds: int | None = None,
     timeout: float | None = None,
     scheduler: str | None = None,
-    save_model: bool = False,
 ) -> Results:
     if jobs < 1 or (timeout is not None and not 0 < timeout < 1e9):
         raise HarbenchError("jobs and timeout must be positive.")
@@ -40,9 +38,7 @@ def evaluate(
     with closing(_workers(jobs, timeout, scheduler)) as workers:
         folder = None if out is None else ResultsFolder(out, workers.software)
         results = run(model_sources, chosen, request, workers, all_seeds, folder)
-    if save_model and out is not None:
-        with closing(LocalWorkers(1, timeout)) as local:
-            save_models(model_sources, chosen, request, results, local, all_seeds[0], out)
+    results.asked = model_sources, chosen, request, all_seeds[0]
     results.failures[:0] = unavailable
     if not results.records and not results.failures:
         raise HarbenchError(f"{chosen.name} has nothing to score here. Does it need a second dataset?")
@@ -53,7 +49,7 @@ def _workers(jobs: int, timeout: float | None, scheduler: str | None) -> Workers
     if scheduler is None:
         return LocalWorkers(jobs, timeout)
     require("distributed", "cluster")
-    from harbench.evaluation.cluster_workers import ClusterWorkers
+    from harbench.evaluation.workers.cluster import ClusterWorkers
 
     return ClusterWorkers(scheduler, jobs, timeout)
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from harbench.errors import ModelError, NotApplicable
 from harbench.evaluation import environment
-from harbench.evaluation.job import Answer, Job, Lesson, Outcome, Query
+from harbench.evaluation.job import Answer, Job, Outcome, Query, TrainingSet
 from harbench.models.loading import build_model, load_module, seed_everything
 from harbench.schema.arrays import Floats, Ints
 
@@ -80,7 +80,7 @@ def checked_labels(returned: Any, count: int, classes: int) -> Ints:
     return labels.astype(np.int64)
 
 
-def _teach(method: Callable[..., Any], lesson: Lesson, *more: Any, groups_wanted: bool = False) -> None:
+def _teach(method: Callable[..., Any], lesson: TrainingSet, *more: Any, groups_wanted: bool = False) -> None:
     """Passes the optional arguments that the method names. A scikit-learn search takes groups unnamed."""
     named = inspect.signature(method).parameters
     optional: dict[str, Any] = {}

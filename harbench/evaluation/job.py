@@ -7,14 +7,14 @@ from typing import Any, Protocol
 from msgspec import Struct
 
 from harbench.errors import HarbenchError
-from harbench.evaluation.record import Hardware
+from harbench.models.code import ModelCode
 from harbench.models.contract import Task
-from harbench.models.source import ModelSource
+from harbench.results.record import Hardware
 from harbench.schema.arrays import Floats, Ints, Names
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSet:
     task: Task
     X: Floats
     y: Ints
@@ -25,15 +25,15 @@ class Lesson:
 @dataclass(frozen=True)
 class Query:
     X: Floats  # shuffled
-    adapt: Lesson | None = None
+    adapt: TrainingSet | None = None
     ask: Callable[[Any, Floats], Any] | None = None
     sequences: Sequence[Ints] | None = None  # each recording's rows in time order, where the protocol allows
 
 
 @dataclass(frozen=True)
 class Job:
-    source: ModelSource
-    lesson: Lesson
+    source: ModelCode
+    lesson: TrainingSet
     queries: tuple[Query, ...] = ()
     then: Callable[[Any, Task], Any] | None = None  # runs on the fitted model; its result is `Outcome.extra`
 

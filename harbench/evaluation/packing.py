@@ -4,14 +4,14 @@ import hashlib
 
 import numpy as np
 
-from harbench.evaluation.job import Job, Lesson, Query
+from harbench.evaluation.job import Job, Query, TrainingSet
+from harbench.models.code import ModelCode
 from harbench.models.contract import Task
-from harbench.models.source import ModelSource
 from harbench.protocols.trials import Rows, Test, Trial
 from harbench.schema.arrays import Floats, Ints
 
 
-def pack(trial: Trial, source: ModelSource, seed: int) -> Job:
+def pack(trial: Trial, source: ModelCode, seed: int) -> Job:
     X = trial.train.windows.X[trial.train.index]
     mean = channel_means(X)
     unlabelled = None if trial.unlabelled is None else _shuffled(trial.unlabelled, mean, seed)
@@ -42,10 +42,10 @@ def filled(X: Floats, mean: Floats) -> Floats:
     return X
 
 
-def _lesson(rows: Rows, X: Floats, seed: int, unlabelled: Floats | None = None) -> Lesson:
+def _lesson(rows: Rows, X: Floats, seed: int, unlabelled: Floats | None = None) -> TrainingSet:
     windows = rows.windows
     task = Task(windows.classes, windows.channels, windows.rate, X.shape[2], seed)
-    return Lesson(task, X, rows.y, rows.groups, unlabelled)
+    return TrainingSet(task, X, rows.y, rows.groups, unlabelled)
 
 
 def _query(test: Test, mean: Floats, seed: int) -> Query:
@@ -62,7 +62,7 @@ def _shuffled(rows: Rows, mean: Floats, seed: int, test: Test | None = None) -> 
     order = _shuffle(rows, seed)
     if test is None or test.alter is None:
         return filled(rows.windows.X[rows.index[order]], mean)
-    # Altered first, so that every seed and model meets the same damage on the same window.
+    # Altered first, so that every seed and model meets the same corruption on the same window.
     return np.asarray(test.alter(filled(rows.windows.X[rows.index], mean), mean), np.float32)[order]
 
 

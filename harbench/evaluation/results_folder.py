@@ -13,11 +13,11 @@ import msgspec
 from harbench.errors import HarbenchError
 from harbench.evaluation.environment import installation_digest
 from harbench.evaluation.job import Outcome
-from harbench.evaluation.record import Record, encode_record, read_record
 from harbench.hub.atomic import write_atomically
-from harbench.models.source import ModelSource, code_digest
+from harbench.models.code import ModelCode, code_digest
 from harbench.protocols.protocol import Protocol
 from harbench.protocols.trials import Study
+from harbench.results.record import Record, encode_record, read_record
 
 
 class ResultsFolder:
@@ -41,7 +41,7 @@ class ResultsFolder:
             write_atomically(self.path / "earlier" / f"{path.stem}.{code_digest(content)[:8]}.json", content)
         write_atomically(path, encode_record(record))
 
-    def saved_trials(self, study: Study, protocol: Protocol, source: ModelSource, seed: int) -> "SavedTrials":
+    def saved_trials(self, study: Study, protocol: Protocol, source: ModelCode, seed: int) -> "SavedTrials":
         if source.sha256 is None:
             return SavedTrials(None)
         cells = dict.fromkeys(test.cell for trial in study.trials for test in trial.tests)

@@ -10,16 +10,16 @@ from typing import Never
 
 from tqdm import tqdm
 
-from harbench.errors import HarbenchError
+from harbench.errors import Failure, HarbenchError
 from harbench.evaluation.assembly import make_records
 from harbench.evaluation.job import Outcome, Workers, WorkersLost
 from harbench.evaluation.packing import pack
-from harbench.evaluation.record import Record
 from harbench.evaluation.results_folder import ResultsFolder, SavedTrials
-from harbench.models.source import ModelSource
+from harbench.models.code import ModelCode
 from harbench.protocols.leaks import check_trial
 from harbench.protocols.protocol import Protocol, Request
-from harbench.protocols.trials import Failure, Study
+from harbench.protocols.trials import Study
+from harbench.results.record import Record
 
 _MOST_SLOTS = 1024
 _RECOUNT_SECONDS = 1.0  # workers may join while every running trial is still far from done
@@ -31,6 +31,7 @@ class Results:
     failures: list[Failure] = field(default_factory=list)
     saved: list[Path] = field(default_factory=list)  # the folders of saved models
     unsaved: list[Failure] = field(default_factory=list)
+    asked: tuple[Sequence[ModelCode], Protocol, Request, int] | None = None
 
 
 @dataclass(eq=False)
@@ -38,7 +39,7 @@ class _Attempt:
     """One model and seed on one study."""
 
     study: Study
-    source: ModelSource
+    source: ModelCode
     seed: int
     saved: SavedTrials
     records: list[Record]
@@ -51,7 +52,7 @@ class _Attempt:
 
 
 def run(
-    sources: Sequence[ModelSource],
+    sources: Sequence[ModelCode],
     protocol: Protocol,
     request: Request,
     workers: Workers,
@@ -93,7 +94,7 @@ class _Runner:
         self._bar = bar
 
     def trials(
-        self, sources: Sequence[ModelSource], request: Request, seeds: Sequence[int]
+        self, sources: Sequence[ModelCode], request: Request, seeds: Sequence[int]
     ) -> Iterator[tuple[_Attempt, int]]:
         for study in self._protocol.plan(request):
             if isinstance(study, Failure):

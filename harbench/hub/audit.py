@@ -7,7 +7,7 @@ import numpy as np
 
 from harbench.hub.manifest import Audit, StreamAudit
 from harbench.schema import SECOND, Channel, Recording, Signal
-from harbench.schema.units import LONGEST_HOLE
+from harbench.schema.gaps import is_gap
 
 _SATURATED_SHARE = 0.001
 _SATURATED_SAMPLES = 10
@@ -67,7 +67,7 @@ class _StreamAuditor:
         steps = np.diff(signal.t[~missing.all(axis=0)])
         if len(steps):
             self._steps.append(float(np.median(steps)))
-            self._gaps += int((steps > LONGEST_HOLE + (SECOND / self._rate if self._rate else 0)).sum())
+            self._gaps += int(is_gap(steps, SECOND / self._rate if self._rate else 0).sum())
         own = [outermost.reduce(values, axis=1) for outermost in (np.fmin, np.fmax)]
         self._dead += (own[0] == own[1]) & (len(steps) > 0)
         for side, outermost in enumerate((np.fmin, np.fmax)):

@@ -44,7 +44,7 @@ def obtained(description: Description, source: Source, mirror: str | None) -> It
     if source.package:
         yield _package_files(description, source.package)
         return
-    from harbench.hub.transfer import download_all
+    from harbench.hub.http import download_all
 
     folder = _folder(source)
     wanted = {folder / download.name: download for download in source.downloads}

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from harbench.datasets import registry
 from harbench.datasets.converter import Converter
 from harbench.datasets.files import Files
-from harbench.errors import DataError, HarbenchError, StoreError
+from harbench.errors import DataError, HarbenchError, StoreError, UnknownFormat
 from harbench.hub import downloads, parquet, pins, store
 from harbench.hub.intake import convert_files
-from harbench.hub.manifest import Manifest, UnknownFormat
-from harbench.hub.notices import notify
+from harbench.hub.manifest import Manifest
 from harbench.hub.stored import StoredDataset
+from harbench.notices import log
 from harbench.schema import Description, Source
 from harbench.schema.ids import normal_id
 
@@ -119,13 +119,13 @@ def _irreplaceable(name: str, held: _Held) -> StoreError:
 def _fetch_remote(converter: Converter, held: _Held, mirror: str | None) -> None:
     description = converter.description
     if held.fault or held.dataset:
-        notify(f"{description.id}: the stored copy {held.fault or 'is unranked'}, so it is fetched afresh.")
+        log.info(f"{description.id}: the stored copy {held.fault or 'is unranked'}, so it is fetched afresh.")
     failures: list[str] = []
     for source in downloads.sources_to_try(description, mirror):
         if failures:
-            notify(f"{description.id}: trying the next source.")
+            log.info(f"{description.id}: trying the next source.")
         if source.third_party and not mirror:
-            notify(f"{description.id}: this source is a third party's copy.")
+            log.info(f"{description.id}: this source is a third party's copy.")
         try:
             with downloads.obtained(description, source, mirror) as paths, store.staging(description.id) as f:
                 new = replace(convert_files(converter, paths, f), downloaded=True)
@@ -144,7 +144,9 @@ def _vet_download(description: Description, source: Source, new: Manifest) -> No
     cause = "The checksum is not the pinned one" if checksummed else "No checksum is pinned for this source"
     if new.is_ranked(description):
         if checksummed and new.matched != "archive":
-            notify(f"{description.id}: the download's checksum is not the pinned one, but its content is.")
+            log.warning(
+                f"{description.id}: the download's checksum is not the pinned one, but its content is."
+            )
         return
     if pins.pins_content(description):
         raise DataError(f"{cause}, and the content differs from the pinned release.")
@@ -153,7 +155,7 @@ def _vet_download(description: Description, source: Source, new: Manifest) -> No
         raise DataError(f"{cause}, and the counts differ from the published ones ({'; '.join(differences)}).")
     if checksummed and not pins.has_counts(published):
         raise DataError(f"{cause}, and there are no published counts to check the content against.")
-    notify(f"{description.id}: {cause}. The files parse, and contradict no published count.")
+    log.warning(f"{description.id}: {cause}. The files parse, and contradict no published count.")
 
 
 def _no_source_worked(description: Description, failures: list[str], held: _Held) -> str:
@@ -232,13 +234,17 @@ def _adopt(description: Description, new: Manifest, held: _Held) -> None:
         )
     store.commit(new)
     if old and old.fingerprint != new.fingerprint:
-        notify(f"{name}: replaced a copy with other content (fingerprint {old.fingerprint[:12]}).")
+        log.warning(f"{name}: replaced a copy with other content (fingerprint {old.fingerprint[:12]}).")
     if new.imported:
         return
     for difference in pins.count_differences(description.published, new):
-        notify(f"{name}: {difference}")
+        log.warning(f"{name}: {difference}")
     if not ranked:
         why = "matches no pinned checksum or fingerprint" if pins.can_rank(description) else "has no pins"
-        notify(f"{name}: this copy is unranked, since it {why}. It works, but cannot reach a leaderboard.")
+        log.warning(
+            f"{name}: this copy is unranked, since it {why}. It works, but cannot reach a leaderboard."
+        )
     elif description.fingerprint not in (None, new.fingerprint):
-        notify(f"{name}: the checksums match, but the fingerprint is not the pinned one. Please report this.")
+        log.warning(
+            f"{name}: the checksums match, but the fingerprint is not the pinned one. Please report this."
+        )

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from harbench.datasets import registry
-from harbench.errors import HarbenchError, StoreError
+from harbench.errors import HarbenchError, StoreError, UnknownFormat
 from harbench.hub import downloads, store
-from harbench.hub.manifest import Manifest, UnknownFormat
+from harbench.hub.manifest import Manifest
 from harbench.schema import Description
 from harbench.schema.ids import natural_key
 

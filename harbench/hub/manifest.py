@@ -1,13 +1,12 @@
 """The JSON file that says what a stored dataset holds."""
 
-from pathlib import Path
 from typing import Literal
 
-import msgspec
 from msgspec import Struct
 
 from harbench.errors import StoreError
 from harbench.schema import Description
+from harbench.versioned import Format
 
 FORMAT = 1
 
@@ -60,25 +59,11 @@ class Manifest(Struct, frozen=True, kw_only=True):
         return StoreError(f"The stored copy of {self.id} is damaged: {file} {how}. {remedy} to repair it.")
 
 
-class _Versioned(Struct):
-    format: int
-
-
-def read_manifest(path: Path) -> Manifest:
-    content = path.read_bytes()
-    try:
-        version = msgspec.json.decode(content, type=_Versioned).format
-        if version != FORMAT:
-            raise UnknownFormat(
-                f"{path.parent.name} is stored in format {version}, and this harbench reads format {FORMAT}. "
-                "Upgrade harbench."
-            )
-        return msgspec.json.decode(content, type=Manifest)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise StoreError(
-            f"{path} is damaged ({error}). Run `harbench fetch {path.parent.name}`, or import it again."
-        ) from error
-
-
-class UnknownFormat(StoreError):
-    """Not damage: nothing may repair or replace it."""
+read_manifest = Format(
+    noun="a stored dataset's manifest",
+    content=Manifest,
+    version=FORMAT,
+    limit_mib=1024,
+    remedy="Run `harbench fetch {folder}`, or import it again.",
+    damage=StoreError,
+).read

@@ -21,10 +21,10 @@ from harbench.hub.stored import StoredDataset
 from harbench.schema import Channel, Counts, Description, Events, Label, Part, Recording, Signal, Subject
 from harbench.schema import tables as schemas
 from harbench.schema.content import EVENT_STREAM
+from harbench.versioned import Format
 
 FORMAT = 1
 INDEX = "harbench.json"
-MAX_INDEX_BYTES = 50 * 10**6
 
 _ROW_GROUP_VALUES = 4_000_000
 _BATCH_ROWS = 16_384
@@ -38,6 +38,16 @@ class Export(Struct, frozen=True, kw_only=True):
     imported: bool
     fingerprint: str
     repairs: dict[str, int]
+
+
+_FORMAT = Format(
+    noun="an export's index",
+    content=Export,
+    version=FORMAT,
+    limit_mib=50,
+    remedy="Export the dataset again.",
+    damage=DataError,
+)
 
 
 def write_parquet(dataset: StoredDataset, folder: Path) -> dict[str, Path]:
@@ -82,22 +92,8 @@ def find_export(name: str, source: Path, paths: Sequence[Path]) -> Path | None:
     return found[0] if found else None
 
 
-class _Versioned(Struct):
-    format: int
-
-
 def read_export(folder: Path) -> Export:
-    path = folder / INDEX
-    if path.stat().st_size > MAX_INDEX_BYTES:
-        raise DataError(f"{path} is larger than the limit, {MAX_INDEX_BYTES // 10**6} MB.")
-    content = path.read_bytes()
-    try:
-        version = msgspec.json.decode(content, type=_Versioned).format
-        if version != FORMAT:
-            raise DataError(f"{path} is in format {version}, and this harbench reads {FORMAT}. Upgrade it.")
-        return msgspec.json.decode(content, type=Export)
-    except (ValueError, msgspec.DecodeError, RecursionError) as error:
-        raise DataError(f"{path} is damaged ({error}). Export the dataset again.") from error
+    return _FORMAT.read(folder / INDEX)
 
 
 def as_imported(export: Export, name: str) -> Description:

@@ -21,7 +21,7 @@ from harbench.datasets import registry
 from harbench.errors import StoreError
 from harbench.hub.atomic import write_atomically
 from harbench.hub.manifest import Manifest, read_manifest
-from harbench.hub.notices import notify
+from harbench.notices import log
 from harbench.schema import Description
 from harbench.schema.ids import ID_PATTERN, natural_key, normal_id
 
@@ -97,7 +97,7 @@ def locked(name: str, called: str | None = None) -> Iterator[None]:
         try:
             lock.acquire(timeout=1)
         except Timeout:
-            notify(f"Waiting for another process that is working on {called or name}.")
+            log.info(f"Waiting for another process that is working on {called or name}.")
             lock.acquire()
         try:
             _sweep(name)

@@ -14,9 +14,9 @@ from harbench.errors import HarbenchError
 from harbench.hub.parquet import INDEX, write_parquet
 from harbench.hub.stored import StoredDataset
 from harbench.interop.croissant import ROWS, croissant
-from harbench.leaderboard.submission import printable
-from harbench.reports.card_text import code, table
-from harbench.reports.cards import card_markdown, card_sections
+from harbench.reports.cards.card import card_markdown, card_sections
+from harbench.reports.cards.text import code, table
+from harbench.text import printable
 
 CARD = "README.md"
 CROISSANT = "croissant.json"

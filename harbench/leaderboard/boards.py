@@ -8,13 +8,13 @@ from statistics import fmean
 
 from harbench.datasets import registry
 from harbench.leaderboard.eligibility import same_recordings
-from harbench.leaderboard.paired import holm_rejects, jackknives, p_value
-from harbench.leaderboard.submission import BoardKey, Entry, Submission
+from harbench.leaderboard.submission import Entry, Submission
+from harbench.leaderboard.suites import OVERALL
 from harbench.protocols.registry import PROTOCOLS
 from harbench.protocols.robust import CLEAN
+from harbench.results.paired import holm_rejects, jackknives, p_value
+from harbench.results.record import BoardKey
 from harbench.schema.ids import natural_key
-
-SUITE = ("hapt", "motionsense", "usc_had", "dsads", "aras_a", "aras_b")
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def self_keys(datasets: Iterable[str]) -> list[BoardKey]:
 def overall(boards: Sequence[Board]) -> list[Overall]:
     """Among the models that are ranked on every board of the suite. Each dataset counts once."""
     points = {b.key: {s.entry.model: _points(s.entry) for s in b.ranked} for b in boards}
-    suite = {key: points.get(key, {}) for key in self_keys(SUITE)}
+    suite = {key: points.get(key, {}) for key in self_keys(OVERALL)}
     complete = set.intersection(*map(set, suite.values()))
     ordered = {key: sorted(-scores[model] for model in complete) for key, scores in suite.items()}
 
@@ -78,7 +78,7 @@ def overall(boards: Sequence[Board]) -> list[Overall]:
         own = -suite[key][model]
         return (bisect_left(ordered[key], own) + 1 + bisect_right(ordered[key], own)) / 2
 
-    by_dataset = [[key for key in suite if key.test == name] for name in SUITE]
+    by_dataset = [[key for key in suite if key.test == name] for name in OVERALL]
     found = [
         Overall(
             model,

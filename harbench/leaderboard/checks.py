@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harbench.evaluation.record import Record
+from harbench.errors import Failure
 from harbench.leaderboard.eligibility import rank_problem
 from harbench.leaderboard.folder import Contents
-from harbench.leaderboard.recompute import recompute_problem
 from harbench.leaderboard.replan import Stored, has_data
 from harbench.leaderboard.rescore import rescore_problems
 from harbench.leaderboard.splits import Split, is_plainly_whole, pin_name, split_problem
 from harbench.leaderboard.submission import Level
+from harbench.results.recompute import recompute_problem
+from harbench.results.record import Record
 
 
 @dataclass
@@ -19,9 +20,9 @@ class Verdicts:
     passed: dict[str, Level] = field(default_factory=dict)
     refused: dict[str, str] = field(default_factory=dict)
 
-    @property
-    def problems(self) -> list[str]:
-        return [f"{name}: {problem}." for name, problem in self.refused.items()]
+
+def failures(problems: Mapping[str, str]) -> list[Failure]:
+    return [Failure(name, f"{problem}.") for name, problem in problems.items()]
 
 
 def check_all(records: Mapping[str, Record], stored: Stored, pins: Mapping[str, Split]) -> Verdicts:
@@ -33,9 +34,10 @@ def check_all(records: Mapping[str, Record], stored: Stored, pins: Mapping[str, 
     return verdicts
 
 
-def folder_problems(root: Path, contents: Contents, verdicts: Verdicts) -> list[str]:
+def folder_failures(root: Path, contents: Contents, verdicts: Verdicts) -> list[Failure]:
     refused = dict.fromkeys(sorted(contents.edited), "it was edited after it was filed") | verdicts.refused
-    return [*contents.unreadable.values(), *(f"{root / name}: {why}." for name, why in refused.items())]
+    causes = contents.unreadable | {name: f"{problem}." for name, problem in refused.items()}
+    return [Failure(str(root / name), cause) for name, cause in causes.items()]
 
 
 def check_alone(records: Mapping[str, Record], stored: Stored) -> Verdicts:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from harbench.datasets import registry
-from harbench.evaluation.record import STANDARD_SEED, Record
 from harbench.hub.pins import can_rank
 from harbench.protocols.cross_home import RANKED_HOMES
 from harbench.protocols.pairing import RANKED_POOL
 from harbench.protocols.protocol import Protocol
 from harbench.protocols.registry import PROTOCOLS
+from harbench.results.record import STANDARD_SEED, Record
 from harbench.schema import Description
 from harbench.tasks.home_view import HOME_TASK
 

@@ -9,14 +9,15 @@ from typing import Any
 import msgspec
 
 from harbench.datasets import registry
-from harbench.errors import HarbenchError
-from harbench.evaluation.record import Record, encode_record
+from harbench.errors import Failure, HarbenchError, Refused
 from harbench.leaderboard import folder
-from harbench.leaderboard.checks import Verdicts, check_alone, rescored_splits, split_problems
+from harbench.leaderboard.checks import Verdicts, check_alone, failures, rescored_splits, split_problems
 from harbench.leaderboard.folder import Contents
 from harbench.leaderboard.replan import stored_datasets
-from harbench.leaderboard.submission import LEVELS, Entry, Level, Refused, Submission, filed_path, slug
-from harbench.models.source import code_digest
+from harbench.leaderboard.submission import LEVELS, Entry, Level, Submission, filed_path, slug
+from harbench.models.code import code_digest
+from harbench.results.reading import MODEL_FILE, read_records
+from harbench.results.record import Record, encode_record
 
 NOTHING_FILED = "Nothing was filed:"
 
@@ -27,7 +28,7 @@ class Offer:
 
     records: dict[str, Record]
     verdicts: Verdicts
-    left_out: list[str]
+    left_out: list[Failure]
 
     @property
     def models(self) -> list[str]:
@@ -44,14 +45,16 @@ class Change:
 
 def read_offer(paths: Sequence[Path]) -> Offer:
     """A folder offers its ranked records. A file that is named must be ranked."""
-    records, problems = folder.read_records(file for path in paths for file in folder.record_files(path))
+    records, problems = read_records(paths)
     named = set(map(str, paths))
     unranked = {name: record for name, record in records.items() if not record.ranked and name not in named}
-    left_out = [f"{name} is unranked: {'; '.join(one.unranked_because)}." for name, one in unranked.items()]
+    left_out = failures(
+        {name: f"it is unranked: {'; '.join(one.unranked_because)}" for name, one in unranked.items()}
+    )
     records = {name: record for name, record in records.items() if name not in unranked}
     verdicts = check_alone(records, stored_datasets())
     if problems or verdicts.refused or not records:
-        raise Refused([*problems, *verdicts.problems, *left_out], NOTHING_FILED)
+        raise Refused([*problems, *failures(verdicts.refused), *left_out], NOTHING_FILED)
     return Offer(records, verdicts, left_out)
 
 
@@ -62,10 +65,10 @@ def add_offer(contents: Contents, offer: Offer, details: Mapping[str, Any], *, o
             f"--name is for one model, and these records are of {', '.join(offer.models)}. Give one model's "
             "files, whose names begin with its own."
         )
-    change, problems = Change(), list[str]()
+    change, problems = Change(), list[Failure]()
     pins = rescored_splits(offer.records, offer.verdicts)
     contents.pins = contents.pins | pins if overwrite else pins | contents.pins
-    problems += Verdicts(refused=split_problems(offer.records, contents.pins)).problems
+    problems += failures(split_problems(offer.records, contents.pins))
     models = {name: _describe(name, offer, contents, details, overwrite) for name in offer.models}
     by_slug = {model.slug: model for model in models.values()}
     if len(by_slug) < len(models):
@@ -76,12 +79,16 @@ def add_offer(contents: Contents, offer: Offer, details: Mapping[str, Any], *, o
         path = filed_path(model, record)
         old, twin = contents.entries.get(path), offered.setdefault(path, name)
         if not _same_result(record, offer.records[twin]):
-            problems.append(f"{name} and {twin} are different results for one board. Submit one of them.")
+            problems.append(
+                Failure(name, f"it and {twin} are different results for one board. Submit one of them.")
+            )
         elif old and path not in contents.edited and _same_result(old.record, record):
             contents.entries[path] = raised(old, level)
             change.already_filed += twin == name
         elif (old or path in contents.unreadable) and not overwrite:
-            problems.append(f"{name} differs from the filed {path}. Use another --name, or --replace.")
+            problems.append(
+                Failure(name, f"it differs from the filed {path}. Use another --name, or --replace.")
+            )
         else:
             change.files[path] = encode_record(record)
             contents.entries[path] = Entry(model, record, level, code_digest(change.files[path]))
@@ -106,7 +113,7 @@ def model_files(contents: Contents, slugs: Iterable[str]) -> dict[str, bytes]:
     by_slug = defaultdict(list)
     for entry in contents.entries.values():
         by_slug[entry.model.slug].append(entry)
-    return {f"records/{name}/{folder.MODEL_FILE}": folder.encode_model(by_slug[name]) for name in slugs}
+    return {f"records/{name}/{MODEL_FILE}": folder.encode_model(by_slug[name]) for name in slugs}
 
 
 def _describe(

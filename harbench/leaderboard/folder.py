@@ -1,7 +1,7 @@
 """The leaderboards folder: `records/<model>/` holds `model.json` and records, and `splits.json` the pins."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -10,12 +10,12 @@ import msgspec
 from msgspec import Struct
 
 from harbench.errors import HarbenchError
-from harbench.evaluation.record import MAX_RECORD_BYTES, Record, read_record
 from harbench.leaderboard.splits import Split
 from harbench.leaderboard.submission import Entry, Level, Submission, filed_path
-from harbench.models.source import code_digest
+from harbench.models.code import code_digest
+from harbench.results.reading import MODEL_FILE, visible
+from harbench.results.record import MAX_RECORD_BYTES, Record, read_record
 
-MODEL_FILE = "model.json"
 SPLITS_FILE = "splits.json"
 
 _Content = TypeVar("_Content")
@@ -51,7 +51,7 @@ def is_leaderboards(path: Path) -> bool:
 
 def read_contents(root: Path) -> Contents:
     contents = Contents(pins=read_pins(root))
-    for folder in _visible(root / "records"):
+    for folder in visible(root / "records"):
         try:
             if folder.is_symlink() or not (folder / MODEL_FILE).is_file():
                 raise HarbenchError(f"{folder} was not filed by `harbench submit`. Remove it.")
@@ -59,7 +59,7 @@ def read_contents(root: Path) -> Contents:
         except HarbenchError as error:
             contents.unreadable[f"records/{folder.name}"] = str(error)
             continue
-        for path in _visible(folder):
+        for path in visible(folder):
             if path.name != MODEL_FILE:
                 _add(contents, path, filed)
     return contents
@@ -67,28 +67,6 @@ def read_contents(root: Path) -> Contents:
 
 def read_pins(root: Path) -> dict[str, Split]:
     return _read(root / SPLITS_FILE, dict[str, Split]) if (root / SPLITS_FILE).exists() else {}
-
-
-def record_files(path: Path) -> list[Path]:
-    """A file, or the records at the top of a folder."""
-    if path.is_dir():
-        found = [file for file in _visible(path) if file.suffix == ".json" and file.name != MODEL_FILE]
-    else:
-        found = [path] if path.exists() else []
-    if not found:
-        raise HarbenchError(f"There is no result record at {path}. `harbench evaluate` writes them.")
-    return found
-
-
-def read_records(paths: Iterable[Path]) -> tuple[dict[str, Record], list[str]]:
-    """The records by path, and why any file is not one."""
-    records, problems = {}, []
-    for path in paths:
-        try:
-            records[str(path)] = _read_record(path)
-        except HarbenchError as error:
-            problems.append(str(error))
-    return records, problems
 
 
 def encode_model(entries: Sequence[Entry]) -> bytes:
@@ -108,7 +86,7 @@ def _add(contents: Contents, path: Path, filed: ModelFile) -> None:
     try:
         if path.is_symlink():
             raise HarbenchError(f"{path} is a link, not a record.")
-        record = _read_record(path)
+        record = read_record(path)
         if path.name not in filed.records:
             raise HarbenchError(f"{path} was not filed by `harbench submit`. Remove it, and submit it.")
         if filed_path(filed.model, record) != name:
@@ -122,12 +100,6 @@ def _add(contents: Contents, path: Path, filed: ModelFile) -> None:
         contents.edited.add(name)
 
 
-def _read_record(path: Path) -> Record:
-    if not path.is_file():  # a pipe or a device has no size to check
-        raise HarbenchError(f"{path} is not a file.")
-    return read_record(path)
-
-
 def _read(path: Path, kind: type[_Content]) -> _Content:
     if not path.is_file() or path.stat().st_size > MAX_RECORD_BYTES:
         raise HarbenchError(f"{path} is not a file of at most {MAX_RECORD_BYTES // 2**20} MiB.")
@@ -135,8 +107,3 @@ def _read(path: Path, kind: type[_Content]) -> _Content:
         return msgspec.json.decode(path.read_bytes().removeprefix(b"\xef\xbb\xbf"), type=kind)
     except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
         raise HarbenchError(f"{path} is not valid: {error}. Restore it from git.") from error
-
-
-def _visible(folder: Path) -> list[Path]:
-    names = sorted(path.name for path in folder.iterdir()) if folder.is_dir() else []
-    return [folder / name for name in names if not name.startswith(".")]

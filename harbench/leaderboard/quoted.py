@@ -1,6 +1,6 @@
 """Figures that others have published. They are shown beside a board, and never ranked."""
 
-from harbench.leaderboard.submission import BoardKey
+from harbench.results.record import BoardKey
 
 SOURCE = "WHAR Arena, arXiv:2606.13194"
 

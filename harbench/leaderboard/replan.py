@@ -5,13 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from harbench.datasets import registry
 from harbench.errors import HarbenchError
-from harbench.evaluation.record import Record
 from harbench.hub import store
 from harbench.hub.stored import StoredDataset
-from harbench.leaderboard.submission import BoardKey
 from harbench.protocols.protocol import Choice, Protocol, Request
 from harbench.protocols.registry import PROTOCOLS
 from harbench.protocols.trials import Cell, Study
+from harbench.results.record import BoardKey, Record
 
 Stored = dict[str, StoredDataset]
 

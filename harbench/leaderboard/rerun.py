@@ -5,13 +5,12 @@ from dataclasses import replace
 
 from harbench.errors import HarbenchError
 from harbench.evaluation.choosing import choose_model
-from harbench.evaluation.local_workers import LocalWorkers
-from harbench.evaluation.record import STANDARD_SEED, Record
 from harbench.evaluation.runner import run
+from harbench.evaluation.workers.local import LocalWorkers
 from harbench.leaderboard.replan import Stored, has_data, studies
-from harbench.leaderboard.submission import BoardKey
 from harbench.protocols.protocol import Protocol, Request
 from harbench.protocols.trials import Study
+from harbench.results.record import STANDARD_SEED, BoardKey, Record
 
 TOLERANCE = 0.01  # other hardware and library versions round differently
 

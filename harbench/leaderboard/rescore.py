@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from harbench.evaluation.assembly import TestGroup, cell_groups, count_groups
-from harbench.evaluation.record import Record
-from harbench.leaderboard.recompute import difference, predictions_by_group
 from harbench.leaderboard.replan import Stored, cell_key, studies
-from harbench.leaderboard.submission import BoardKey
 from harbench.protocols.protocol import Protocol
 from harbench.protocols.trials import Cell
+from harbench.results.recompute import difference, predictions_by_group
+from harbench.results.record import BoardKey, Record
 
 
 def rescore_problems(records: Mapping[str, Record], stored: Stored) -> dict[str, str]:

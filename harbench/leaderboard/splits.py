@@ -1,16 +1,14 @@
 """What all records on a board share, whatever the model. Once pinned, it shows a missing group."""
 
 import json
-from collections import Counter
 from hashlib import sha256
 
 from msgspec import Struct
 
 from harbench.datasets import registry
-from harbench.evaluation.record import GroupCounts, Record
-from harbench.leaderboard.recompute import difference
-from harbench.leaderboard.submission import BoardKey
 from harbench.protocols.folds import FOLDS, deal
+from harbench.results.recompute import difference
+from harbench.results.record import BoardKey, Record, support
 
 
 class Split(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -32,14 +30,6 @@ class Split(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             groups={group.id: support(group).total() for group in record.groups},
             sha256=sha256(json.dumps([record.classes, truth]).encode()).hexdigest(),
         )
-
-
-def support(group: GroupCounts) -> Counter[int]:
-    """The group's windows by true class."""
-    windows = Counter[int]()
-    for true, _, count in group.confusion:
-        windows[true] += count
-    return windows
 
 
 def pin_name(record: Record) -> str:

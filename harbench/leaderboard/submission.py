@@ -3,30 +3,18 @@
 import re
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import Annotated, Literal, NamedTuple, get_args
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct, structs
 
-from harbench.errors import HarbenchError
-from harbench.evaluation.record import Record
+from harbench.results.record import BoardKey, Record
 from harbench.schema.ids import ID_PATTERN
+from harbench.text import is_web_link, printable
 
 Level = Literal["recomputed", "rescored", "rerun"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 
-# Control characters, and those that hide or reorder text. Listed, since Unicode's tables vary with Python.
-_UNPRINTABLE = re.compile(
-    r"[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
-)
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(" ", text)
-
-
-def is_web_link(text: str) -> bool:
-    return bool(re.fullmatch(r"(?i)https?://[^\s/?#\\]\S*", text)) and printable(text) == text
 
 
 class Submission(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -56,26 +44,6 @@ def slug(name: str) -> str:
     return f"{plain or 'model'}-{sha256(name.encode(errors='replace')).hexdigest()[:8]}"
 
 
-class BoardKey(NamedTuple):
-    protocol: str
-    test: str
-    task: str
-    train: tuple[str, ...]
-    variant: str
-
-    @staticmethod
-    def of(record: Record) -> "BoardKey":
-        return BoardKey(record.protocol, record.test, record.task, tuple(record.train), record.variant)
-
-    @property
-    def title(self) -> str:
-        source = "" if self.train == (self.test,) else f" from {' + '.join(self.train)}"
-        return f"{self.test}:{self.task}{source}" + (f", {self.variant}" if self.variant else "")
-
-    def __str__(self) -> str:
-        return f"{self.protocol} {self.title}"
-
-
 @dataclass(frozen=True, eq=False)
 class Entry:
     """A filed record."""
@@ -100,10 +68,3 @@ class Entry:
 
 def filed_path(model: Submission, record: Record) -> str:
     return f"records/{model.slug}/{structs.replace(record, model=model.slug).file_name}"
-
-
-class Refused(HarbenchError):
-    """Names each file that is at fault."""
-
-    def __init__(self, problems: list[str], outcome: str) -> None:
-        super().__init__("\n  ".join([outcome, *(printable(problem)[:1000] for problem in problems)]))

@@ -16,11 +16,11 @@ from typing import Any
 import numpy as np
 
 from harbench.errors import ModelError
+from harbench.models.code import ModelCode
 from harbench.models.contract import Task
-from harbench.models.source import ModelSource
 
 
-def build_model(source: ModelSource, task: Task) -> Any:
+def build_model(source: ModelCode, task: Task) -> Any:
     """A fresh estimator. A bare torch module comes wrapped in the reference trainer."""
     if any(library.partition(".")[0] == "torch" for library in source.libraries) and importlib.util.find_spec(
         "torch"
@@ -70,7 +70,7 @@ def seed_everything(seed: int) -> None:
         torch.manual_seed(seed)
 
 
-def load_module(source: ModelSource) -> ModuleType:
+def load_module(source: ModelCode) -> ModuleType:
     """Runs a model file and its neighbours afresh, so that nothing which they stored survives."""
     if source.kind == "baseline":
         return importlib.import_module(source.entry.removesuffix(".py").replace("/", "."))
@@ -109,7 +109,7 @@ class _CapturedLoader(SourceFileLoader):
 
 
 class _CapturedFinder(MetaPathFinder):
-    def __init__(self, source: ModelSource) -> None:
+    def __init__(self, source: ModelCode) -> None:
         self._source = source
         stem = PurePosixPath(source.entry).stem
         elsewhere = [path for path in sys.path if path != str(source.folder)]

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from harbench.errors import HarbenchError
+from harbench.errors import Failure, HarbenchError
 from harbench.protocols.folds import frozen_order, view_rows
 from harbench.protocols.protocol import Choice, Protocol, Request, each_view
 from harbench.protocols.scorers import Scorer, Totals, pooled_metrics, ratio
-from harbench.protocols.trials import Failure, Study, Trial, View
+from harbench.protocols.trials import Study, Trial, View
 from harbench.protocols.within import fold_trials
 from harbench.schema import SlidingTask
 

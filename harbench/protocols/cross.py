@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from harbench.errors import Failure
 from harbench.hub.stored import StoredDataset
 from harbench.protocols.folds import split
 from harbench.protocols.pairing import (
@@ -19,7 +20,7 @@ from harbench.protocols.pairing import (
     training_rows,
 )
 from harbench.protocols.protocol import Protocol, Request
-from harbench.protocols.trials import Failure, Study, Test, Trial, attempt
+from harbench.protocols.trials import Study, Test, Trial, attempt
 from harbench.protocols.within import fold_trials
 from harbench.tasks.cross_view import cross_task, fits_cross_view
 

@@ -60,8 +60,8 @@ def _one_to_one(events: Ints, claims: Ints) -> int:
 
 def _count(rows: Rows, predicted: Ints) -> dict[str, float]:
     line = rows.windows
-    assert isinstance(line, Timeline)
-    hop, recordings, end = line.hop_seconds, line.recordings[rows.index], line.end[rows.index]
+    assert isinstance(line, Timeline) and line.hop
+    hop, recordings, end = line.hop, line.recordings[rows.index], line.end[rows.index]
     breaks = np.r_[True, (np.diff(recordings) != 0) | (np.diff(end) > 1.01 * hop * SECOND)]
     counts = event_counts(rows.y, predicted, breaks, line.background, hop)
     if line.rare:  # any kind of fall raises the same alarm

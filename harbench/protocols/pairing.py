@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from msgspec import structs
 
-from harbench.errors import HarbenchError
+from harbench.errors import Failure, HarbenchError
 from harbench.hub.stored import StoredDataset
 from harbench.protocols.folds import view_rows
 from harbench.protocols.protocol import Request
-from harbench.protocols.trials import Cell, Failure, Rows, View
+from harbench.protocols.trials import Cell, Rows, View
 from harbench.schema import TaskSpec
 from harbench.tasks.windows import Windows
 

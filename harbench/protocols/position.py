@@ -8,9 +8,9 @@ from msgspec import structs
 from harbench.errors import HarbenchError
 from harbench.protocols.folds import FOLDS, deal, view_rows
 from harbench.protocols.protocol import Protocol, each_view
-from harbench.protocols.sensors import vector_sensors
 from harbench.protocols.trials import Cell, Test, Trial, View
 from harbench.schema import Channel, Description, TaskSpec
+from harbench.schema.sensors import vector_sensors
 
 TO = " to "
 

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from harbench.errors import Failure
 from harbench.hub.stored import StoredDataset
 from harbench.protocols.scorers import POOLED, Scorer
-from harbench.protocols.trials import Failure, Study, Trial, View, attempt
+from harbench.protocols.trials import Study, Trial, View, attempt
 from harbench.schema import Description, TaskSpec
 
 
@@ -56,3 +57,7 @@ def each_view(split: Callable[[View], list[Trial]]) -> Plan:
                 yield attempt(view.label, split, view)
 
     return plan
+
+
+def is_wearable(description: Description) -> bool:
+    return description.modality == "wearable"

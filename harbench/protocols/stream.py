@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
+from harbench.errors import Failure
 from harbench.protocols.events import EVENTS
 from harbench.protocols.folds import split
 from harbench.protocols.protocol import Protocol, Request
-from harbench.protocols.trials import Cell, Failure, Rows, Study, Test, Trial, View, attempt
+from harbench.protocols.trials import Cell, Rows, Study, Test, Trial, View, attempt
 from harbench.tasks.timelines import Timeline, has_timeline, timeline, together
 
 _RESIDENTS = ["resident_1", "resident_2"]

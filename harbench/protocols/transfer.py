@@ -5,11 +5,12 @@ from functools import partial
 
 from msgspec import structs
 
+from harbench.errors import Failure
 from harbench.hub.stored import StoredDataset
 from harbench.protocols.folds import LABEL_SHARES, share_of, split
 from harbench.protocols.pairing import Domain, by_task, label, open_domains, pairings
 from harbench.protocols.protocol import Protocol, Request
-from harbench.protocols.trials import Cell, Failure, Rows, Study, Test, Trial, attempt
+from harbench.protocols.trials import Cell, Rows, Study, Test, Trial, attempt
 from harbench.schema import SlidingTask
 from harbench.tasks.cross_view import cross_task, fits_cross_view
 

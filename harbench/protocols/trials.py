@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from harbench.errors import HarbenchError
+from harbench.errors import Failure, HarbenchError
 from harbench.hub.stored import StoredDataset
 from harbench.schema import PersonTask, TaskSpec
 from harbench.schema.arrays import Floats, Ints, Names
@@ -108,12 +108,6 @@ class Study:
 
     label: str
     trials: tuple[Trial, ...]
-
-
-@dataclass(frozen=True)
-class Failure:
-    label: str
-    cause: str
 
 
 def attempt(label: str, build: Callable[..., list[Trial]], *arguments: Any) -> Study | Failure:

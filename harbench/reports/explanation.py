@@ -12,11 +12,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from harbench.evaluation.explaining import Explanation
+from harbench.explain.explaining import Explanation
 from harbench.hub.atomic import write_atomically
-from harbench.leaderboard.submission import printable
 from harbench.reports.plots import picture_format
 from harbench.schema.arrays import Floats
+from harbench.text import printable
 
 MOST_ROWS = 48
 MOST_CLASSES = 30

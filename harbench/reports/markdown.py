@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
-from harbench.leaderboard.submission import is_web_link, printable
 from harbench.reports.document import Block, Cell, Figure, Page, Section, Table
+from harbench.text import is_web_link, printable
 
 # Markup, and what GitHub would turn into a link, a formula or an emoji. `_` inside a word is none.
 _ACTIVE = re.compile(r"[\\`*\[\]|~$@#]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[\w+-]+:)|(?<=[Ww]{3})\.")

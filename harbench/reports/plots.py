@@ -18,12 +18,12 @@ from PIL import Image
 from harbench.errors import HarbenchError
 from harbench.hub.atomic import write_atomically
 from harbench.hub.stored import StoredDataset
-from harbench.leaderboard.submission import printable
 from harbench.reports.excerpts import Excerpt, choose_excerpt
 from harbench.schema import SECOND, Channel, Signal
 from harbench.schema.arrays import Floats, Ints
-from harbench.schema.units import LONGEST_HOLE
+from harbench.schema.gaps import is_gap
 from harbench.tasks.home_logs import HomeLog
+from harbench.text import printable
 
 FORMATS = ("png", "svg", "pdf")
 
@@ -121,7 +121,7 @@ def thin(signal: Signal, count: int = _COLUMNS) -> Columns:
     """Keeps every peak, and never joins the two sides of a gap."""
     t, steps = signal.t, np.diff(signal.t)
     period = int(np.clip(np.median(steps), 1, SECOND)) if len(steps) else 1
-    after_gap = np.r_[False, steps > LONGEST_HOLE + period]
+    after_gap = np.r_[False, is_gap(steps, period)]
     column = (t - t[0]) // ((t[-1] - t[0]) // count + 1)
     firsts = np.flatnonzero(np.r_[True, np.diff(column) > 0] | after_gap)
     gaps = np.flatnonzero(after_gap[firsts])

@@ -10,9 +10,6 @@ G = 9.80665
 DEGREE = math.pi / 180
 SECOND = 1_000_000_000
 
-# A hole up to this long is interpolated; a longer one in every channel is a gap.
-LONGEST_HOLE = SECOND // 2
-
 # Any quantity may instead have the unit "unknown", and then keeps the publisher's values.
 UNITS: dict[str, tuple[str, ...]] = {
     "acceleration": ("m/s2",),

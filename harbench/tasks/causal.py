@@ -1,6 +1,5 @@
 """A recording as a device would have it: evenly spaced steps, none of which depends on a later sample."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 from harbench.hub.stored import StoredDataset
 from harbench.schema import SECOND, Channel, ticks
 from harbench.schema.arrays import Floats, Ints
-from harbench.schema.units import LONGEST_HOLE
+from harbench.schema.gaps import LONGEST_HOLE, between_gaps
 
 
 class CausalStretch(NamedTuple):
@@ -25,9 +24,8 @@ def causal_stretches(
     readings = [_readings(dataset, recording, channel) for channel in channels]
     heard = np.unique(np.concatenate([t for t, _ in readings]))
     period = SECOND / rate
-    bounds = [0, *(np.flatnonzero(np.diff(heard) > LONGEST_HOLE + period + 1) + 1).tolist(), len(heard)]
-    for first, stop in itertools.pairwise(bounds if len(heard) else ()):
-        begin, end = heard[first], heard[stop - 1]
+    for rows in between_gaps(heard, period):
+        begin, end = heard[rows][[0, -1]]
         halves = begin + ticks(2 * int((end - begin + 1) / period) + 2, 2 * rate)
         edges = np.r_[begin, halves[1::2]]
         values = [_steps(t, value, edges, int(LONGEST_HOLE / period)) for t, value in readings]

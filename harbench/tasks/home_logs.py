@@ -3,10 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from harbench.errors import HarbenchError
 from harbench.hub.stored import StoredDataset
@@ -14,7 +12,7 @@ from harbench.schema import SECOND, Channel, TaskSpec
 from harbench.schema.arrays import Floats, Ints, Names
 from harbench.schema.content import EVENT_STREAM
 from harbench.tasks.selection import UNLABELLED, Intervals, task_channels, task_recordings
-from harbench.tasks.windows import Windows
+from harbench.tasks.windows import Piece
 
 DAY = 86_400 * SECOND
 
@@ -53,16 +51,6 @@ class HomeLog:
     def day_name(self, after_first: int) -> str:
         first = self.first_day
         return f"day_{first + after_first}" if isinstance(first, int) else str(first + timedelta(after_first))
-
-
-class Steps(NamedTuple):
-    """One recording's examples before they are cut: example i is `values[:, i * hop :][:, :length]`."""
-
-    log: HomeLog
-    values: Floats  # (channels, steps)
-    y: Ints
-    start: Ints
-    end: Ints
 
 
 def task_sensors(dataset: StoredDataset, task: TaskSpec) -> tuple[Channel, ...]:
@@ -104,39 +92,10 @@ def classes_at(t: Ints, intervals: Intervals, null: int, *, within_labels: bool)
     return y
 
 
-def slide(
-    name: str,
-    recordings: Sequence[Steps],
-    classes: tuple[str, ...],
-    channels: Sequence[Channel],
-    *,
-    length: int,
-    hop: int,
-    rate: float,
-) -> Windows:
-    """The labelled examples. If they form one run, `X` is a read-only view that holds each step once."""
-    labelled = [(steps, np.flatnonzero(steps.y != UNLABELLED)) for steps in recordings]
-    labelled = [(steps, rows) for steps, rows in labelled if len(rows)]
-    if not labelled:
-        raise HarbenchError(
-            f"{name} gives no examples: this copy has no labelled stretch long enough for one."
-        )
-    runs = [
-        sliding_window_view(steps.values, length, axis=1).transpose(1, 0, 2)[::hop][run[0] : run[-1] + 1]
-        for steps, rows in labelled
-        for run in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
-    ]
-    X = runs[0]
-    if len(runs) > 1:
-        X = np.concatenate(runs, out=np.empty((sum(map(len, runs)), len(channels), length), np.float32))
-    return Windows(
-        X=X,
-        y=np.concatenate([steps.y[rows] for steps, rows in labelled]).astype(np.int64),
-        groups=np.concatenate([steps.log.groups(steps.end[rows] - 1) for steps, rows in labelled]),
-        recordings=np.concatenate([np.full(len(rows), steps.log.recording) for steps, rows in labelled]),
-        start=np.concatenate([steps.start[rows] for steps, rows in labelled]),
-        end=np.concatenate([steps.end[rows] for steps, rows in labelled]),
-        classes=classes,
-        channels=tuple(channels),
-        rate=rate,
-    )
+def labelled_pieces(log: HomeLog, X: Floats, y: Ints, start: Ints, end: Ints) -> Iterator[Piece]:
+    """Each run of one recording's examples that have a class."""
+    labelled = np.flatnonzero(y != UNLABELLED)
+    for run in np.split(labelled, np.flatnonzero(np.diff(labelled) > 1) + 1):
+        if len(run):
+            rows = slice(run[0], run[-1] + 1)
+            yield Piece(X[rows], y[rows], start[rows], end[rows], log.recording, log.groups(end[rows] - 1))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from harbench.errors import HarbenchError
 from harbench.hub.stored import StoredDataset
@@ -12,15 +11,14 @@ from harbench.schema.arrays import Floats
 from harbench.tasks.home_logs import (
     CLOCK,
     HomeLog,
-    Steps,
     classes_at,
     derived_channel,
     home_logs,
-    slide,
+    labelled_pieces,
     task_sensors,
 )
-from harbench.tasks.selection import UNLABELLED, null_index, task_classes, task_intervals
-from harbench.tasks.windows import Piece, Windows, assemble
+from harbench.tasks.selection import null_index, task_classes, task_intervals
+from harbench.tasks.windows import Piece, Windows, assemble, slide
 
 
 def event_windows(dataset: StoredDataset, task: EventTask) -> Windows:
@@ -30,38 +28,33 @@ def event_windows(dataset: StoredDataset, task: EventTask) -> Windows:
     sensors, classes = task_sensors(dataset, task), task_classes(dataset, task)
     channels = _channels(sensors)
     intervals, null = task_intervals(dataset, task, classes), null_index(task, classes)
-    recordings = []
+    pieces: list[Piece] = []
     for log in home_logs(dataset, task, sensors):
         # The first examples have fewer events behind them, and begin with steps of zeros.
-        padded = _steps(log, sensors, task.events - 1)
+        X = slide(_steps(log, sensors, task.events - 1), task.events)[:: task.hop]
         last = np.arange(0, len(log.t), task.hop)
         y = classes_at(log.t[last], intervals[log.recording], null, within_labels=task.within_labels)
         # The first step's `elapsed` gives away the time of one more event, so the span includes it.
         start = log.t[np.maximum(0, last - task.events)]
-        recordings.append(Steps(log, padded, y, start, log.t[last] + 1))
+        pieces += labelled_pieces(log, X, y, start, log.t[last] + 1)
     # Steps have no fixed spacing, so the rate is one per event.
-    name = f"{dataset.id}:{task.name}"
-    return slide(name, recordings, classes, channels, length=task.events, hop=task.hop, rate=1.0)
+    return assemble(f"{dataset.id}:{task.name}", pieces, classes, channels, 1.0, keep_view=True)
 
 
 def clocked_event_windows(dataset: StoredDataset, task: EventTask, seconds: float) -> Windows:
     """The last events before each tick of a clock, labelled at the tick, so that time counts evenly."""
     sensors, classes = task_sensors(dataset, task), task_classes(dataset, task)
     intervals, null = task_intervals(dataset, task, classes), null_index(task, classes)
-    width, pieces = round(seconds * SECOND), []
+    width = round(seconds * SECOND)
+    pieces: list[Piece] = []
     for log in home_logs(dataset, task, sensors):
         end = np.arange(1, log.end // width + 1) * width
         y = classes_at(end - 1, intervals[log.recording], null, within_labels=task.within_labels)
-        end, y = end[y != UNLABELLED], y[y != UNLABELLED]
-        seen, groups = log.t.searchsorted(end), log.groups(end - 1)
-        every = sliding_window_view(_steps(log, sensors, task.events), task.events, axis=1).transpose(1, 0, 2)
+        seen = log.t.searchsorted(end)
+        X = slide(_steps(log, sensors, task.events), task.events)[seen]
         start = np.r_[0, log.t][np.maximum(0, seen - task.events)]
-        for rows in np.split(np.arange(len(y)), np.flatnonzero(groups[1:] != groups[:-1]) + 1):
-            if len(rows):
-                pieces.append(
-                    Piece(every[seen[rows]], y[rows], start[rows], end[rows], log.recording, groups[rows[0]])
-                )
-    return assemble(f"{dataset.id}:{task.name}", pieces, classes, _channels(sensors), 1.0)
+        pieces += labelled_pieces(log, X, y, start, end)
+    return assemble(f"{dataset.id}:{task.name}", pieces, classes, _channels(sensors), 1.0, hop=seconds)
 
 
 def _channels(sensors: Sequence[Channel]) -> list[Channel]:

@@ -12,15 +12,14 @@ from harbench.schema.arrays import Floats, Ints
 from harbench.tasks.home_logs import (
     CLOCK,
     HomeLog,
-    Steps,
     classes_at,
     derived_channel,
     home_logs,
-    slide,
+    labelled_pieces,
     task_sensors,
 )
 from harbench.tasks.selection import null_index, task_classes, task_intervals
-from harbench.tasks.windows import Windows
+from harbench.tasks.windows import Piece, Windows, assemble, slide
 
 
 class Pool(NamedTuple):
@@ -46,16 +45,18 @@ def minute_windows(dataset: StoredDataset, task: MinuteTask, pools: Sequence[Poo
     ]
     intervals, null = task_intervals(dataset, task, classes), null_index(task, classes)
     width = round(task.bin_seconds * SECOND)
-    recordings = []
+    pieces: list[Piece] = []
     for log in home_logs(dataset, task, sensors):
         # The edges begin before the recording does. Nothing was seen in those bins, so they hold zeros.
         edges = np.arange(1 - task.bins, log.end // width + 1) * width
         end = edges[task.bins :]
         y = classes_at(end - 1, intervals[log.recording], null, within_labels=task.within_labels)
         start = np.maximum(0, end - task.bins * width)
-        recordings.append(Steps(log, _bins(log, sensors, pools, edges), y, start, end))
+        pieces += labelled_pieces(log, slide(_bins(log, sensors, pools, edges), task.bins), y, start, end)
     name = f"{dataset.id}:{task.name}"
-    return slide(name, recordings, classes, channels, length=task.bins, hop=1, rate=1 / task.bin_seconds)
+    return assemble(
+        name, pieces, classes, channels, 1 / task.bin_seconds, hop=task.bin_seconds, keep_view=True
+    )
 
 
 def _bins(log: HomeLog, sensors: Sequence[Channel], pools: Sequence[Pool], edges: Ints) -> Floats:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from harbench.errors import HarbenchError
 from harbench.hub.stored import StoredDataset
@@ -20,7 +19,7 @@ from harbench.tasks.selection import (
     task_recordings,
 )
 from harbench.tasks.stretches import native_rate, stretches
-from harbench.tasks.windows import Piece, Windows, assemble
+from harbench.tasks.windows import Piece, Windows, assemble, slide
 
 Run = tuple[int, int, int]  # windows may start in the rows [first, stop), and have this class
 
@@ -40,9 +39,7 @@ def sliding_windows(dataset: StoredDataset, task: SlidingTask) -> Windows:
         for t, values in stretches(dataset, row["id"], channels, task.rate):
             if len(t) < length:
                 continue
-            shape, (across, along) = (len(t) - length + 1, len(values), length), values.strides
-            every = as_strided(values, shape, (along, across, along), writeable=False)
-            lasts = t[length - 1 :]
+            every, lasts = slide(values, length), t[length - 1 :]
             if task.label_at_end:
                 runs = _runs_by_end(own.at(lasts[::hop], null), hop)
             else:
@@ -54,7 +51,7 @@ def sliding_windows(dataset: StoredDataset, task: SlidingTask) -> Windows:
                     pieces.append(
                         Piece(every[starts], np.full(len(ends), y), t[starts], ends, row["id"], row["group"])
                     )
-    return assemble(f"{dataset.id}:{task.name}", pieces, classes, channels, rate)
+    return assemble(f"{dataset.id}:{task.name}", pieces, classes, channels, rate, hop=hop / rate)
 
 
 def _runs_inside_labels(t: Ints, intervals: Intervals, null: int, length: int) -> Iterator[Run]:

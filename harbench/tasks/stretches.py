@@ -1,6 +1,5 @@
 """A recording as evenly sampled stretches: short holes interpolated, long ones NaN, and cut at gaps."""
 
-import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from harbench.errors import HarbenchError
 from harbench.hub.stored import StoredDataset
 from harbench.schema import SECOND, Channel, Signal, ticks
 from harbench.schema.arrays import Floats, Ints, Mask
-from harbench.schema.units import LONGEST_HOLE
+from harbench.schema.gaps import LONGEST_HOLE, between_gaps, is_gap
 from harbench.tasks.resample import resample
 
 
@@ -133,8 +132,7 @@ def _between_gaps(signal: Signal, period: float) -> list[Stretch]:
     if np.isnan(values[0]).any():
         some_data = ~np.isnan(values).all(axis=0)
         t, values = t[some_data], values[:, some_data]
-    bounds = [0, *(np.flatnonzero(np.diff(t) > LONGEST_HOLE + period + 1) + 1).tolist(), len(t)]
-    return [Stretch(t[a:b], values[:, a:b]) for a, b in itertools.pairwise(bounds) if b > a]
+    return [Stretch(t[rows], values[:, rows]) for rows in between_gaps(t, period)]
 
 
 def _fill_short_holes(t: Ints, values: Floats, period: float) -> Floats:
@@ -151,5 +149,5 @@ def _fill_short_holes(t: Ints, values: Floats, period: float) -> Floats:
 
 
 def _in_short_hole(holes: Ints, known: Ints, before: float, after: float, period: float) -> Mask:
-    lengths = np.diff(np.r_[before, known, after]) - period
-    return np.asarray(lengths[np.searchsorted(known, holes)] <= LONGEST_HOLE + 1)
+    steps = np.diff(np.r_[before, known, after])
+    return ~is_gap(steps[np.searchsorted(known, holes)], period)

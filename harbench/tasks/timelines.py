@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from msgspec import structs
-from numpy.lib.stride_tricks import sliding_window_view
 
 from harbench.errors import HarbenchError
 from harbench.hub.stored import StoredDataset
@@ -30,7 +29,7 @@ from harbench.tasks.selection import (
     task_recordings,
 )
 from harbench.tasks.stretches import native_rate
-from harbench.tasks.windows import Piece, Windows, assemble
+from harbench.tasks.windows import Piece, Windows, assemble, slide
 
 RARE_ACTIVITIES = ("fall", "freeze_of_gait")
 _EVENT_CLOCK_SECONDS = 60.0
@@ -40,7 +39,6 @@ _EVENT_CLOCK_SECONDS = 60.0
 class Timeline(Windows):
     """Windows labelled at their last instant. Each stands for the same length of time."""
 
-    hop_seconds: float
     background: int  # the class of unlabelled time, or -1. Its runs are not events
     rare: tuple[int, ...]  # the classes that should raise an alarm
 
@@ -62,17 +60,17 @@ def timeline(dataset: StoredDataset, task: TaskSpec) -> Timeline:
     classes = task_classes(dataset, task)
     alarms = tuple(index for index, name in enumerate(classes) if name in rare)
     if isinstance(task, MinuteTask):
-        windows, hop = minute_windows(dataset, task), task.bin_seconds
+        windows = minute_windows(dataset, task)
     elif isinstance(task, EventTask):
-        windows, hop = clocked_event_windows(dataset, task, _EVENT_CLOCK_SECONDS), _EVENT_CLOCK_SECONDS
+        windows = clocked_event_windows(dataset, task, _EVENT_CLOCK_SECONDS)
     elif isinstance(task, SlidingTask | PeakTask) and has_timeline(task):
-        windows, hop = _signal_windows(dataset, task, alarms)
+        windows = _signal_windows(dataset, task, alarms)
     else:
         raise HarbenchError(
             f"{dataset.id}:{task.name} labels whole clips or people, so there is nothing to follow in time. "
             "Use --protocol self."
         )
-    return Timeline(**vars(windows), hop_seconds=hop, background=null_index(task, classes), rare=alarms)
+    return Timeline(**vars(windows), background=null_index(task, classes), rare=alarms)
 
 
 def together(one: Timeline, other: Timeline) -> Timeline:
@@ -93,9 +91,7 @@ def together(one: Timeline, other: Timeline) -> Timeline:
     )
 
 
-def _signal_windows(
-    dataset: StoredDataset, task: SlidingTask | PeakTask, rare: tuple[int, ...]
-) -> tuple[Windows, float]:
+def _signal_windows(dataset: StoredDataset, task: SlidingTask | PeakTask, rare: tuple[int, ...]) -> Windows:
     channels, classes = task_channels(dataset, task), task_classes(dataset, task)
     rate = task.rate or native_rate(dataset, channels)
     length = max(1, round(task.seconds * rate))
@@ -109,10 +105,10 @@ def _signal_windows(
         if isinstance(task, PeakTask) and whole:
             labels = _from_the_peak(labels, whole, acc, rare, round(SECOND * (length - 0.5) / rate))
         for t, edges, values in whole:
-            X = sliding_window_view(values, length, axis=1).transpose(1, 0, 2)[::hop]
+            X = slide(values, length)[::hop]
             y = labels.at(t[length - 1 :: hop], null)
             pieces.append(Piece(X, y, edges[:-length:hop], edges[length::hop], row["id"], row["group"]))
-    return assemble(f"{dataset.id}:{task.name}", pieces, classes, channels, rate), hop / rate
+    return assemble(f"{dataset.id}:{task.name}", pieces, classes, channels, rate, hop=hop / rate)
 
 
 def _from_the_peak(

@@ -1,10 +1,11 @@
 """Labelled examples, and where each came from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from harbench.errors import HarbenchError
 from harbench.schema import Channel
@@ -24,6 +25,7 @@ class Windows:
     classes: tuple[str, ...]
     channels: tuple[Channel, ...]
     rate: float
+    hop: float | None = field(default=None, kw_only=True)  # seconds between examples, where a clock sets them
 
     def __len__(self) -> int:
         return len(self.y)
@@ -50,27 +52,46 @@ class Piece(NamedTuple):
     start: Ints
     end: Ints
     recording: int
-    group: str
+    group: str | Names
+
+
+def slide(values: Floats, length: int) -> Floats:
+    """The window that starts at each step of (channels, steps), as a read-only view (n, channels, length)."""
+    shape, (across, along) = (max(0, values.shape[1] - length + 1), len(values), length), values.strides
+    # sliding_window_view gives the same, but its checks are slow for a dataset of many short recordings.
+    return as_strided(values, shape, (along, across, along), writeable=False)
 
 
 def assemble(
-    name: str, pieces: Sequence[Piece], classes: Sequence[str], channels: Sequence[Channel], rate: float
+    name: str,
+    pieces: Sequence[Piece],
+    classes: Sequence[str],
+    channels: Sequence[Channel],
+    rate: float,
+    *,
+    hop: float | None = None,
+    keep_view: bool = False,
 ) -> Windows:
+    """With `keep_view`, a lone piece is not copied, so `X` is read-only and holds each step once."""
     sizes = [len(piece.y) for piece in pieces]
     if not sum(sizes):
         raise HarbenchError(
             f"{name} gives no examples: this copy has no labelled stretch long enough for one."
         )
-    X = np.empty((sum(sizes), *pieces[0].X.shape[1:]), np.float32)
-    np.concatenate([piece.X for piece in pieces], out=X, casting="same_kind")
+    X = pieces[0].X
+    if len(pieces) > 1 or not keep_view:
+        X = np.empty((sum(sizes), *X.shape[1:]), np.float32)
+        np.concatenate([piece.X for piece in pieces], out=X, casting="same_kind")
+    groups = [piece.group for piece in pieces]
     return Windows(
         X=X,
         y=np.concatenate([piece.y for piece in pieces]).astype(np.int64),
-        groups=np.repeat([piece.group for piece in pieces], sizes),
+        groups=np.repeat(np.array(groups), sizes) if isinstance(groups[0], str) else np.concatenate(groups),
         recordings=np.repeat([piece.recording for piece in pieces], sizes),
         start=np.concatenate([piece.start for piece in pieces]),
         end=np.concatenate([piece.end for piece in pieces]),
         classes=tuple(classes),
         channels=tuple(channels),
         rate=rate,
+        hop=hop,
     )

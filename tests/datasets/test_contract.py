@@ -16,13 +16,13 @@ from harbench.datasets.files import Files
 from harbench.errors import DataError
 from harbench.hub import pins, unpack
 from harbench.hub.intake import convert_files
-from harbench.leaderboard.submission import is_web_link
-from harbench.reports.card_facts import shipped_facts, task_digest
-from harbench.reports.card_measures import measure
+from harbench.reports.cards.facts import shipped_facts, task_digest
+from harbench.reports.cards.measures import measure
 from harbench.schema import Description, G, PersonTask, tables
 from harbench.schema.ids import normal_id
 from harbench.tasks.cross_view import cross_task
 from harbench.tasks.cut import cut
+from harbench.text import is_web_link
 from tests.support.catalogue import CONVERTERS, DISTINCT, IDS, archive_name, is_text
 from tests.support.planning import studies
 

@@ -12,7 +12,7 @@ import pytest
 from distributed import LocalCluster
 
 import harbench
-from harbench.evaluation import cluster_workers
+from harbench.evaluation.workers import cluster as cluster_workers
 from tests.support.models import model_file
 
 # A fit announces itself, then waits for the file `go`. Its answers depend on the seed and on every value.

@@ -8,7 +8,7 @@ import pytest
 from sklearn.dummy import DummyClassifier
 
 import harbench
-from harbench.evaluation.record import encode_record, read_record
+from harbench.results.record import encode_record, read_record
 from harbench.schema import Signal
 from tests.support.data import imu_description, imu_recordings, put_in_store
 from tests.support.models import model_file

@@ -7,13 +7,13 @@ import sys
 from pathlib import Path
 
 from harbench.datasets import registry
-from harbench.hub import convert, downloads, store, transfer
+from harbench.hub import convert, downloads, http, store
 from harbench.hub.fetch import fetch
 from tests.support import toy
 
 # The function, and which of its calls is fatal.
 STAGES = {
-    "download": (transfer._Transfer, "_check_limit", 4),
+    "download": (http._Transfer, "_check_limit", 4),
     "unpack": (shutil, "copyfileobj", 2),
     "convert": (convert, "values_digest", 2),
     "manifest": (Path, "replace", 2),

@@ -128,7 +128,7 @@ DAMAGE = {
     "missing": (lambda f: (f / "labels.parquet").unlink(), "damaged"),
     "format": (lambda f: edit_index(f, format=2), "format 2"),
     "nested": (lambda f: (f / parquet.INDEX).write_text('{"a":' + "[" * 10**5), "damaged"),
-    "huge": (lambda f: os.truncate(f / parquet.INDEX, parquet.MAX_INDEX_BYTES + 1), "limit"),
+    "huge": (lambda f: os.truncate(f / parquet.INDEX, 50 * 2**20 + 1), "limit"),
 }
 
 
@@ -136,7 +136,7 @@ DAMAGE = {
 def test_a_damaged_export_is_refused(own, tmp_path, case):
     damage, cause = DAMAGE[case]
     damage(tmp_path / "export")
-    with pytest.raises(DataError, match=cause):
+    with pytest.raises(HarbenchError, match=cause):
         fetch("copy", source=tmp_path / "export")
     assert store.stored_ids() == ["mine"]
 

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from harbench.leaderboard.boards import SUITE, make_boards, overall
-from harbench.leaderboard.paired import holm_rejects
+from harbench.leaderboard.boards import make_boards, overall
 from harbench.leaderboard.submission import Entry, Submission
+from harbench.leaderboard.suites import OVERALL
+from harbench.results.paired import holm_rejects
 from tests.support.leaderboard import made, save
 
 
@@ -49,7 +50,7 @@ def test_holm_steps_down_and_stops():
 
 def test_the_overall_rank_is_among_models_that_ran_the_whole_suite(bench):
     def scores(*errors):
-        return [made(datasets=[name], errors=share)[0] for name, share in zip(SUITE, errors, strict=False)]
+        return [made(datasets=[name], errors=share)[0] for name, share in zip(OVERALL, errors, strict=False)]
 
     boards = make_boards(
         [

@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from harbench.evaluation.record import Code, read_record
 from harbench.leaderboard.filing import read_offer
-from harbench.reports.publish import rebuild, submit
+from harbench.leaderboard.publish import rebuild, submit
+from harbench.reports.site.generated import stale_files
+from harbench.results.record import Code, read_record
 from tests.support.leaderboard import made, save, tree
 
 ROOT = Path("leaderboards")
@@ -146,7 +147,7 @@ def offered(bench):
     bench.submit(made("first"))
     offer = read_offer(save([*made("a"), *made("b", ["dsads"])]))
     shutil.copytree(ROOT, "after/leaderboards")
-    submit(offer, Path("after/leaderboards"), {})
+    submit(offer, Path("after/leaderboards"), {}, stale_files)
     return offer, tree(), tree("after/leaderboards")
 
 
@@ -167,7 +168,7 @@ def test_a_kill_at_any_step_files_all_or_nothing(bench, offered):
 
     def killed(step):
         Path.replace = failing_at(step, Path.replace, lambda: os._exit(9))
-        submit(offer, ROOT, {})
+        submit(offer, ROOT, {}, stale_files)
 
     outcomes = []
     for step in count():
@@ -178,7 +179,7 @@ def test_a_kill_at_any_step_files_all_or_nothing(bench, offered):
         assert process.exitcode == 9
         if (ROOT / ".pending").exists():
             assert "has not finished" in bench.run("verify", ok=False)
-        rebuild(ROOT)
+        rebuild(ROOT, stale_files)
         visible = {name: content for name, content in tree().items() if not name.startswith(".staged")}
         outcomes.append([before, after].index(visible))
         assert Path("README.md").read_text().startswith("Mine\n")
@@ -208,7 +209,7 @@ def test_processes_at_once_all_land_and_one_rival_wins(bench):
     records = [*made("a"), *made("b"), *made("c")]
     records.append(replace(*made("c", errors=0), code=records[-1].code))
     offers = [read_offer(save([record], f"results{n}")) for n, record in enumerate(records)]
-    processes = [forked(submit, offer, ROOT, {}) for offer in offers]
+    processes = [forked(submit, offer, ROOT, {}, stale_files) for offer in offers]
     for process in processes:
         process.join()
     assert sorted(process.exitcode for process in processes) == [0, 0, 0, 1]

@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from harbench.evaluation.record import MAX_RECORD_BYTES, Code, encode_record, read_record
-from harbench.evaluation.scoring import pack_predictions
 from harbench.hub import store
-from harbench.leaderboard.json_schema import record_schema
-from harbench.leaderboard.recompute import predictions_by_group
-from harbench.models.source import code_digest
+from harbench.models.code import code_digest
 from harbench.protocols.registry import PROTOCOLS
+from harbench.results.json_schema import record_schema
+from harbench.results.recompute import predictions_by_group
+from harbench.results.record import MAX_RECORD_BYTES, Code, encode_record, read_record
+from harbench.results.scoring import pack_predictions
 from tests.support.data import ROOT
 from tests.support.leaderboard import POOL, made, rescored, save, tree, with_groups
 from tests.support.toy import snapshot
@@ -65,11 +65,11 @@ def test_a_fault_is_refused_by_name_without_data(bench, message):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"", "not a valid"),
-        (b"\xff\xfe[", "not a valid"),
+        (b"", "is not a result record"),
+        (b"\xff\xfe[", "is not a result record"),
         (b'{"format": 1}', "missing required field"),
         (b'{"format": 2}', "format 2"),
-        (b'{"format": 1, "x": ' + b"[" * 10**5 + b"]" * 10**5 + b"}", "not a valid"),
+        (b'{"format": 1, "x": ' + b"[" * 10**5 + b"]" * 10**5 + b"}", "is not a result record"),
         (None, "the limit"),
     ],
     ids=["empty", "binary", "partial", "future", "nested", "oversized"],
@@ -270,8 +270,6 @@ def test_a_missing_folder_does_not_pass(bench):
 
 def test_the_published_schema_is_current(bench):
     published = (ROOT / "docs/record.schema.json").read_text()
-    assert published == record_schema(), (
-        "python -m harbench.leaderboard.json_schema > docs/record.schema.json"
-    )
+    assert published == record_schema(), "python -m harbench.results.json_schema > docs/record.schema.json"
     fields = json.loads(published)["$defs"]["Record"]["properties"]
     assert sorted(fields) == sorted(json.loads(encode_record(*made())))

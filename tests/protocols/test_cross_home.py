@@ -3,11 +3,11 @@ from sklearn.tree import DecisionTreeClassifier
 
 from harbench.datasets import registry as datasets
 from harbench.datasets.home.sensors import sensor
+from harbench.errors import Failure
 from harbench.protocols import registry
 from harbench.protocols.cross_home import RANKED_HOMES
 from harbench.protocols.leaks import check_trial
 from harbench.protocols.protocol import Choice, Request
-from harbench.protocols.trials import Failure
 from tests.support.homes import recording, stored_home
 
 HOUR = 3600

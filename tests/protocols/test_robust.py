@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from harbench.protocols.attacks import under_attack
-from harbench.reports.run_summary import summary_tables
+from harbench.reports.tables.run_summary import summary_tables
 from tests.support.data import imu_description, imu_recordings, put_in_store
 from tests.support.homes import recording, stored_home
 from tests.support.planning import Spread, records, studies

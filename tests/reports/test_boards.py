@@ -10,16 +10,16 @@ import pytest
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
-from harbench.evaluation.record import Hardware
 from harbench.leaderboard.boards import make_boards
 from harbench.leaderboard.submission import Entry, Submission
 from harbench.protocols.registry import PROTOCOLS
 from harbench.protocols.scorers import Scorer, pooled_metrics
-from harbench.reports.board_tables import caveats
-from harbench.reports.costs import cost_blocks
 from harbench.reports.document import Section, Table
 from harbench.reports.markdown import escape
-from harbench.reports.model_page import private_model_page
+from harbench.reports.site.costs import cost_blocks
+from harbench.reports.site.model_page import private_model_page
+from harbench.reports.tables.boards import caveats
+from harbench.results.record import Hardware
 from tests.support.leaderboard import HOSTILE, POOL, made, protocol_with_variants, tree
 
 

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from harbench.datasets import registry
 from harbench.hub.convert import write_tables
-from harbench.reports.card_facts import FACTS_FOLDER, shipped_facts
-from harbench.reports.card_folder import folder_text, may_be_pictured, picture_path
-from harbench.reports.cards import best_card, card_sections, dataset_card
+from harbench.reports.cards.card import best_card, card_sections, dataset_card
+from harbench.reports.cards.catalogue import folder_text, may_be_pictured, picture_path
+from harbench.reports.cards.facts import FACTS_FOLDER, shipped_facts
 from harbench.schema import Download, SlidingTask, Source
 from harbench.schema.description import CHECKED_ON
 from tests.support import data

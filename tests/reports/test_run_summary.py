@@ -2,7 +2,7 @@ import dataclasses
 
 from msgspec.structs import replace
 
-from harbench.reports.run_summary import summary_notes, summary_tables
+from harbench.reports.tables.run_summary import summary_notes, summary_tables
 from tests.support.data import imu_description, imu_recordings, put_in_store
 from tests.support.planning import Spread, records
 

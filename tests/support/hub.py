@@ -6,7 +6,7 @@ import pytest
 
 from harbench.datasets import registry
 from harbench.datasets.files import Files
-from harbench.hub import transfer
+from harbench.hub import http
 from harbench.hub.convert import write_tables
 from tests.support import toy
 from tests.support.server import serving
@@ -30,7 +30,7 @@ def server(monkeypatch, register):
     """Serves the toy archive at /toy.zip. No real dataset is registered, so none can be reached."""
     monkeypatch.delenv("HARBENCH_MIRROR")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(transfer, "PAUSES", (0.0,) * len(transfer.PAUSES))
+    monkeypatch.setattr(http, "PAUSES", (0.0,) * len(http.PAUSES))
     with serving() as running:
         running.files["/toy.zip"] = toy.archive()
         yield running

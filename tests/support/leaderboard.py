@@ -15,15 +15,15 @@ from harbench.datasets.converter import Converter
 from harbench.evaluation.assembly import make_records
 from harbench.evaluation.job import Answer, Outcome
 from harbench.evaluation.packing import in_test_order
-from harbench.evaluation.record import Hardware, encode_record
-from harbench.evaluation.scoring import pack_predictions, score
 from harbench.hub import store
 from harbench.hub.convert import write_tables
-from harbench.leaderboard.boards import SUITE
-from harbench.leaderboard.recompute import predictions_by_group
-from harbench.models.source import ModelSource
+from harbench.leaderboard.suites import OVERALL
+from harbench.models.code import ModelCode
 from harbench.protocols.protocol import Choice, Request
 from harbench.protocols.registry import PROTOCOLS
+from harbench.results.recompute import predictions_by_group
+from harbench.results.record import Hardware, encode_record
+from harbench.results.scoring import pack_predictions, score
 from harbench.schema import Counts, Subject
 from tests.support import data
 
@@ -38,7 +38,7 @@ def pinned_store(tmp_path_factory):
     people = [Subject(str(n), ("male", "female")[n % 2], 14.0 + 8 * n) for n in range(1, 7)]
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HARBENCH_HOME", str(folder))
-        for seed, name in enumerate((*SUITE, "uci_har", "by_checksum", "pamap2")):
+        for seed, name in enumerate((*OVERALL, "uci_har", "by_checksum", "pamap2")):
             description = data.imu_description(
                 name,
                 published=Counts(subjects=6 if name == "hapt" else None),
@@ -87,7 +87,7 @@ def made(model="mine", datasets=("hapt",), protocol="self", errors=0.2, seed=0, 
     """Records of a model that gets about the share `errors` wrong."""
     chosen, rng = PROTOCOLS[protocol], np.random.default_rng(list(model.encode()))
     choices = tuple(Choice(store.load(name)) for name in datasets)
-    source = ModelSource(name=model, kind="file", files={"model.py": f"{model}{errors}".encode()})
+    source = ModelCode(name=model, kind="file", files={"model.py": f"{model}{errors}".encode()})
 
     def answer(test):
         y = (test.rows.y + (rng.random(len(test.rows)) < errors)) % len(test.rows.windows.classes)

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from harbench.api import load
-from harbench.interop.importing.dataset import import_dataset
-from harbench.interop.importing.options import split_options
+from harbench.importing.dataset import import_dataset
+from harbench.importing.options import split_options
 from tests.support import data
 
 AXES = ("ax", "ay", "az", "gx", "gy", "gz")

@@ -4,9 +4,9 @@ from harbench.evaluation.assembly import cell_groups, count_groups
 from harbench.evaluation.choosing import choose_model
 from harbench.evaluation.execute import execute
 from harbench.evaluation.runner import run
-from harbench.evaluation.scoring import score
 from harbench.protocols.protocol import Choice, Request
 from harbench.protocols.registry import PROTOCOLS
+from harbench.results.scoring import score
 
 
 class InProcess:

@@ -16,7 +16,7 @@ def command(
     json: Annotated[bool, Option("--json", help="Print JSON instead of a table.")] = False,
 ) -> None:
     """Give the paired difference between two results, with its interval."""
-    from harbench.reports.comparison import compare
+    from harbench.reports.tables.comparison import compare
 
     comparisons = compare(first, second)
     if json:

@@ -1,5 +1,5 @@
 import sys
-from contextlib import redirect_stdout
+from contextlib import closing, redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -37,8 +37,10 @@ def command(
     json: Annotated[bool, Option("--json", help="Print the records instead of a table.")] = False,
 ) -> None:
     """Score models on frozen splits."""
+    from harbench.deploy.saving import save_models
     from harbench.evaluation.evaluate import evaluate
-    from harbench.reports.run_summary import summary_notes, summary_tables
+    from harbench.evaluation.workers.local import LocalWorkers
+    from harbench.reports.tables.run_summary import summary_notes, summary_tables
 
     try:
         results = evaluate(
@@ -53,8 +55,10 @@ def command(
             seeds=seeds,
             timeout=timeout,
             scheduler=scheduler,
-            save_model=save_model,
         )
+        if save_model and results.asked:
+            with closing(LocalWorkers(1, timeout)) as local:
+                save_models(*results.asked[:3], results, local, results.asked[3], out)
     except KeyboardInterrupt:
         say("Interrupted. Run the same command to resume at the next trial.")
         raise typer.Exit(130) from None
@@ -72,7 +76,7 @@ def command(
     if results.records:
         say(f"\nWrote {len(results.records)} record{'s' * (len(results.records) > 1)} to {out}.")
     if report:
-        from harbench.reports.web_page import write_reports
+        from harbench.reports.site.web_page import write_reports
 
         for page in write_reports(results.records, out):
             say(f"Wrote {page}.")
@@ -88,8 +92,8 @@ def command(
 
 def _print_device_cost(folders: list[Path]) -> None:
     from harbench.cli.tables import print_tables
-    from harbench.evaluation.saved_model import read_saved
-    from harbench.reports.device_cost import device_notes, device_table
+    from harbench.deploy.saved_model import read_saved
+    from harbench.reports.tables.device_cost import device_notes, device_table
 
     models = {folder: read_saved(folder) for folder in folders}
     print_tables({"Device cost": device_table(models)}, None)

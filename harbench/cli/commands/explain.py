@@ -34,10 +34,10 @@ def command(
     json: Annotated[bool, Option("--json", help="Print the whole rankings as JSON.")] = False,
 ) -> None:
     """Draw which sensors and moments a model relies on."""
-    from harbench.evaluation.explaining import explain
-    from harbench.leaderboard.submission import printable
+    from harbench.explain.explaining import explain
     from harbench.reports.explanation import heading, rankings, write_picture
     from harbench.reports.plots import picture_format
+    from harbench.text import printable
 
     if out:
         picture_format(out)  # before the fit

@@ -14,9 +14,8 @@ def command(
 ) -> None:
     """Write a dataset as Parquet, with a dataset card and Croissant metadata."""
     from harbench.hub import store
-    from harbench.hub.notices import readable_size
     from harbench.interop.export import export
-    from harbench.leaderboard.submission import printable
+    from harbench.text import printable, readable_size
 
     dataset = store.load(name)
     files = export(dataset, folder)

@@ -38,12 +38,13 @@ def command(
     """Download, check and store datasets."""
     from harbench.datasets import registry
     from harbench.hub.fetch import fetch
+    from harbench.leaderboard import suites
 
     if source and not ids:
         raise HarbenchError("Say which dataset --from holds: `harbench fetch ID --from FILE_OR_FOLDER`.")
     if source and mirror:
         raise HarbenchError("--from downloads nothing, so --mirror does not go with it. Give one of them.")
-    core = [name for name in registry.CORE_SUITE if name in registry.converters()]
+    core = [name for name in suites.CORE if name in registry.converters()]
     names = list(dict.fromkeys(member for name in ids or core for member in _members(name, source)))
     if not ids:
         say(f"Fetching the core suite: {', '.join(names)}.")
@@ -65,7 +66,7 @@ def command(
 
 
 def _summary(dataset: "StoredDataset") -> str:
-    from harbench.hub.notices import counted
+    from harbench.text import counted
 
     manifest = dataset.manifest
     facts = (
@@ -90,7 +91,7 @@ def _members(name: str, source: Path | None) -> list[str]:
 
 def _announce_size(names: list[str], *, always: bool) -> None:
     from harbench.hub.fetch import download_size
-    from harbench.hub.notices import readable_size
+    from harbench.text import readable_size
 
     size, unknown = download_size(names)
     amounts = [readable_size(size)] if size else []

@@ -47,8 +47,8 @@ def command(
     replace: Annotated[bool, typer.Option("--replace", help="Replace an earlier import of NAME.")] = False,
 ) -> None:
     """Store your own recordings as a dataset that works like any other."""
-    from harbench.interop.importing.dataset import import_dataset
-    from harbench.interop.importing.options import HomeOptions, Labelling, SignalOptions
+    from harbench.importing.dataset import import_dataset
+    from harbench.importing.options import HomeOptions, Labelling, SignalOptions
 
     dataset = import_dataset(
         name,
@@ -88,7 +88,7 @@ def _pairs(texts: list[str]) -> dict[str, str]:
 
 
 def _print_summary(dataset: "StoredDataset") -> None:
-    from harbench.hub.notices import counted
+    from harbench.text import counted
 
     manifest, description = dataset.manifest, dataset.description
     rate = description.channels[0].rate

@@ -42,7 +42,7 @@ def command(
         found = [facts for _, _, facts in sheets]
         print_json(found[0] if members == [normal_id(name)] else found)
     elif card:
-        from harbench.reports.cards import best_card
+        from harbench.reports.cards.card import best_card
 
         sys.stdout.flush()
         sys.stdout.buffer.write("\n".join(best_card(*sheet[:2]) for sheet in sheets).encode())
@@ -72,7 +72,7 @@ def _facts(description: "Description", manifest: "Manifest | None") -> dict[str,
 
 
 def _text(description: "Description", manifest: "Manifest | None", facts: Mapping[str, Any]) -> str:
-    from harbench.hub.notices import readable_size
+    from harbench.text import readable_size
 
     if manifest:
         status = f"{facts['status']}, {readable_size(facts['size'])} on disk"

@@ -21,20 +21,21 @@ def command(
 ) -> None:
     """Print the leaderboards, and rebuild their Markdown."""
     from harbench.datasets.registry import expand
+    from harbench.leaderboard.publish import rebuild
     from harbench.protocols import registry
-    from harbench.reports.board_tables import board_table, caveats
-    from harbench.reports.publish import rebuild
+    from harbench.reports.site.generated import stale_files
+    from harbench.reports.tables.boards import board_table, caveats
 
     targets = {name for text in dataset or () for name in expand(text)}
     protocols = [registry.protocol(protocol).name] if protocol else list(registry.PROTOCOLS)
-    boards = rebuild(path)
+    boards = rebuild(path, stale_files)
     shown = [b for b in boards if b.key.protocol in protocols and (not targets or b.key.test in targets)]
     titles = (" ".join([f"{b.key}.", *caveats([b.standings[0].entry.record])]).rstrip(".") for b in shown)
     print_tables(dict(zip(titles, map(board_table, shown), strict=True)), form)
     if not shown:
         say("No board has a record" + (" for that choice." if boards else " yet."))
     if site:
-        from harbench.reports.site import write_site
+        from harbench.reports.site.writing import write_site
 
         write_site(boards, path.resolve().parent / "cards", site)
         say(f"Wrote the site. Open {site / 'index.html'}.")

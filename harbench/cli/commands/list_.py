@@ -90,7 +90,7 @@ def _protocols() -> Rows:
 
 
 def _cell(column: str, value: Any) -> object:
-    from harbench.hub.notices import readable_size
+    from harbench.text import readable_size
 
     if column == "size":
         return readable_size(value) if value else ""
@@ -105,7 +105,7 @@ def _cell(column: str, value: Any) -> object:
 
 def _say_totals(rows: Rows) -> None:
     from harbench.hub import downloads, store
-    from harbench.hub.notices import readable_size
+    from harbench.text import readable_size
 
     stored, size = sum(row["stored"] for row in rows), sum(row["size"] for row in rows)
     say(f"\n{stored} of {len(rows)} stored, taking {readable_size(size)} in {store.home()}.")

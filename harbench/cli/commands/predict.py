@@ -40,12 +40,12 @@ def command(
     json: Annotated[bool, Option("--json", help="Write JSON instead of CSV.")] = False,
 ) -> None:
     """Label new recordings with a saved model."""
-    from harbench.evaluation.saved_model import read_saved
+    from harbench.deploy.labelling import as_csv, label_runs
+    from harbench.deploy.new_recordings import check_servable, new_windows, recording_files
+    from harbench.deploy.saved_model import read_saved
     from harbench.hub.atomic import write_atomically
-    from harbench.hub.notices import counted
-    from harbench.interop.importing.options import SignalOptions
-    from harbench.interop.labelling import as_csv, label_runs
-    from harbench.interop.new_recordings import check_servable, new_windows, recording_files
+    from harbench.importing.options import SignalOptions
+    from harbench.text import counted
 
     model = read_saved(saved)
     check_servable(model.input)

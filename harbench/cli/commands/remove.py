@@ -20,7 +20,7 @@ def command(
 ) -> None:
     """Delete stored datasets and their downloads, to free disk."""
     from harbench.hub import inventory, store
-    from harbench.hub.notices import readable_size
+    from harbench.text import readable_size
 
     names = dict.fromkeys(member for given in ids for member in store.expand(given))
     removed = False

@@ -37,8 +37,9 @@ def command(
 ) -> None:
     """File result records on the leaderboards."""
     from harbench.leaderboard.filing import read_offer
-    from harbench.leaderboard.submission import printable
-    from harbench.reports.publish import submit
+    from harbench.leaderboard.publish import submit
+    from harbench.reports.site.generated import stale_files
+    from harbench.text import printable
 
     offer = read_offer(results)
     for reason in offer.left_out:
@@ -48,7 +49,7 @@ def command(
     if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() and not details:
         say(printable(f"Submitting {', '.join(offer.models)}. Press Enter to skip a question."))
         details = _ask([field for field in _QUESTIONS if field != "name" or len(offer.models) == 1])
-    change = submit(offer, to, details, overwrite=replace)
+    change = submit(offer, to, details, stale_files, overwrite=replace)
     print(f"Records filed in {to}: {change.filed}. Already there: {change.already_filed}.")
     branch = f"results-{change.slugs[0]}"
     paths = [path.as_posix() for path in (to, to.parent / "README.md") if path.exists()]

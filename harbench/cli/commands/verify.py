@@ -36,9 +36,10 @@ def command(
     if data:
         _check_store()
     if path or rerun or not data:
-        from harbench.reports.verification import verify
+        from harbench.leaderboard.verification import verify
+        from harbench.reports.site.generated import stale_files
 
-        levels = Counter(verify(path or Path("leaderboards"), rerun, dataset or ()).values())
+        levels = Counter(verify(path or Path("leaderboards"), stale_files, rerun, dataset or ()).values())
         print(f"Records verified: {levels.total()}.")
         for level, count in sorted(levels.items()):
             print(f"  {count} {_MEANINGS[level]}")

@@ -9,35 +9,24 @@ from harbench.models.contract import Task
 from harbench.models.features.base import WindowTransformer, narrowed, ratio
 from harbench.schema import Channel
 from harbench.schema.arrays import Floats
+from harbench.schema.sensors import vector_sensors
 
 MOTION = ("acceleration", "angular_velocity")
-
-
-def sensors(channels: Sequence[Channel], quantities: Sequence[str]) -> list[int]:
-    """Where each three-axis sensor starts: a run of x, y and z of one quantity and placement."""
-    return [
-        first
-        for first, three in enumerate(zip(channels, channels[1:], channels[2:], strict=False))
-        if three[0].quantity in quantities
-        and {channel.axis for channel in three} == {"x", "y", "z"}
-        and three[0].axis == "x"
-        and len({(channel.quantity, channel.placement) for channel in three}) == 1
-    ]
 
 
 def motion_sensors(channels: Sequence[Channel]) -> list[tuple[int, int | None]]:
     """Each accelerometer and gyroscope, with the nearest sensor at its placement that feels gravity."""
     feeling = [
-        first
-        for first in sensors(channels, ("acceleration", "gravity"))
-        if channels[first].gravity or channels[first].quantity == "gravity"
+        sensor.first
+        for sensor in vector_sensors(channels, ("acceleration", "gravity"))
+        if sensor.x.gravity or sensor.x.quantity == "gravity"
     ]
 
     def plumb_line(first: int) -> int | None:
         here = [other for other in feeling if channels[other].placement == channels[first].placement]
         return min(here, key=lambda other: abs(other - first), default=None)
 
-    return [(first, plumb_line(first)) for first in sensors(channels, MOTION)]
+    return [(sensor.first, plumb_line(sensor.first)) for sensor in vector_sensors(channels, MOTION)]
 
 
 def norm(vectors: Floats) -> Floats:

@@ -9,9 +9,8 @@ from torch import Tensor
 
 from harbench.schema import Channel
 from harbench.schema.arrays import Floats
+from harbench.schema.sensors import VECTORS, vector_sensors
 
-# Vectors in the sensor's own frame. A skeleton's positions are in the camera's, and joints cannot turn apart.
-VECTORS = frozenset(("acceleration", "gravity", "angular_velocity", "magnetic_field"))
 SCALED = frozenset(("acceleration", "angular_velocity"))
 CONTINUOUS = VECTORS | {
     "orientation", "position", "confidence", "heart_rate", "ecg", "emg", "temperature",
@@ -28,26 +27,17 @@ class Augmentation:
     warp: float = 0.3  # change in pace, below 1
 
 
-def triads(channels: Sequence[Channel]) -> list[tuple[int, int, int]]:
-    """The x, y and z rows of each complete vector."""
-    found: dict[object, dict[str | None, list[int]]] = {}
-    for row, channel in enumerate(channels):
-        if channel.quantity in VECTORS:
-            sensor = (channel.stream, channel.placement, channel.quantity, channel.unit, channel.gravity)
-            found.setdefault(sensor, {}).setdefault(channel.axis, []).append(row)
-    by_axis = [[rows.get(axis, []) for axis in "xyz"] for rows in found.values()]
-    return [triad for x, y, z in by_axis if len(x) == len(y) == len(z) for triad in zip(x, y, z, strict=True)]
-
-
 class Augmenter:
     """Changes a batch (n, channels, time), drawing afresh for each window."""
 
     def __init__(self, channels: Sequence[Channel], strength: Augmentation) -> None:
         self.strength = strength
-        vectors = triads(channels)
-        placements = list(dict.fromkeys(channels[x].placement for x, _, _ in vectors))
-        self.triads = torch.tensor(vectors, dtype=torch.int64).reshape(-1, 3)
-        self.placement = [placements.index(channels[x].placement) for x, _, _ in vectors]
+        sensors = vector_sensors(channels)
+        placements = list(dict.fromkeys(sensor.x.placement for sensor in sensors))
+        self.triads = torch.tensor([sensor.first for sensor in sensors], dtype=torch.int64)[
+            :, None
+        ] + torch.arange(3)
+        self.placement = [placements.index(sensor.x.placement) for sensor in sensors]
         self.uncalibrated = torch.tensor([channel.unit == "unknown" for channel in channels])[:, None]
         self.scaled = torch.tensor([channel.quantity in SCALED for channel in channels])[:, None]
         # All channels or none, so that they stay in step.

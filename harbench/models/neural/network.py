@@ -7,10 +7,10 @@ from torch import Tensor, nn
 
 from harbench.errors import ModelError
 from harbench.models.contract import Task
-from harbench.models.neural.augment import triads
 from harbench.models.neural.examples import Examples
 from harbench.schema import Channel
 from harbench.schema.arrays import Mask
+from harbench.schema.sensors import vector_sensors
 
 NEVER = -1e4  # the logit of a class with no training window; finite, so that gradients stay finite
 SPARSE = ("on_share", "event_count")
@@ -27,8 +27,8 @@ class Standardise(nn.Module):
         mean = torch.stack([X.double().sum(dim=(0, 2)) for X in examples.chunks()]).sum(dim=0) / count
         squares = [(X - mean[:, None]).square().sum(dim=(0, 2)) for X in examples.chunks()]
         variance = torch.stack(squares).sum(dim=0) / count
-        for triad in triads(channels):  # one scale for three axes keeps directions as they are
-            variance[list(triad)] = variance[list(triad)].mean()
+        for sensor in vector_sensors(channels):  # one scale for three axes keeps directions as they are
+            variance[sensor.rows] = variance[sensor.rows].mean()
         scale = torch.where(variance.sqrt() > 1e-6 * mean.abs(), variance.sqrt(), 1.0)
         floor = torch.tensor([SPARSE_SCALE * (channel.quantity in SPARSE) for channel in channels])
         self.register_buffer("mean", mean.float()[:, None])

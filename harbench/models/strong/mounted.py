@@ -11,7 +11,6 @@ from sklearn.preprocessing import QuantileTransformer, StandardScaler
 from harbench.models.contract import Task
 from harbench.models.features import ChannelScaler, Features
 from harbench.models.features.base import blocks, narrowed
-from harbench.models.features.orientation import sensors
 from harbench.models.minirocket import MiniRocket
 from harbench.models.strong.body_frame import Device, body_motion, readings, stacked
 from harbench.models.strong.kernel_ridge import KernelRidge
@@ -27,6 +26,7 @@ from harbench.models.strong.training import (
 )
 from harbench.models.thinning import thinned_rows
 from harbench.schema.arrays import Floats, Ints
+from harbench.schema.sensors import vector_sensors
 
 MOST_WINDOWS = 20_000
 MOST_IN_KERNEL = 8_000
@@ -42,7 +42,8 @@ class RawNetwork:
     """A `ConvNet` on each channel's mean and its swing about that mean."""
 
     def __init__(self, task: Task) -> None:
-        self.sensors, self.seed = sensors(task.channels, TURNING), task.seed
+        self.sensors = [sensor.first for sensor in vector_sensors(task.channels, TURNING)]
+        self.seed = task.seed
 
     def fit(self, X: Floats, y: Ints) -> Self:
         X = shortened(X, NETWORK_LENGTH)

@@ -1,0 +1,1 @@
+"""Fitted models that are kept, exported and used on new recordings."""

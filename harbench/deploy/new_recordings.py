@@ -1,0 +1,171 @@
+"""A user's recordings as the windows that a saved model expects."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from harbench.deploy.saved_model import Input
+from harbench.errors import HarbenchError
+from harbench.hub.convert import write_tables
+from harbench.hub.stored import StoredDataset
+from harbench.importing import presets
+from harbench.importing.options import Labelling, SignalOptions
+from harbench.importing.paths import find_files, shown
+from harbench.importing.signals import Signals, read_signals
+from harbench.schema import SECOND, Channel, Description
+from harbench.schema.arrays import Floats, Ints
+from harbench.tasks.causal import causal_stretches
+from harbench.tasks.stretches import stretches
+from harbench.tasks.windows import slide
+
+_OPTIONS = {"acceleration": "--acc", "angular_velocity": "--gyro"}
+_NOT_SERVED = {
+    "clip": "takes whole clips, each cut to one action beforehand",
+    "peak": "takes the span around a clip's peak acceleration",
+    "minute": "takes a home's sensor events",
+    "event": "takes a home's sensor events",
+}
+
+
+@dataclass(frozen=True)
+class Run:
+    """The consecutive windows of a stretch without a gap. Times are nanoseconds on the file's clock."""
+
+    file: str
+    subject: str | None
+    X: Floats
+    start: Ints
+    end: Ints
+
+
+@dataclass(frozen=True)
+class NewWindows:
+    runs: list[Run]
+    notes: list[str]
+
+
+def recording_files(given: Sequence[Path], options: SignalOptions) -> dict[Path, list[Path]]:
+    """Each file, or each export of an app with its files."""
+    if options.preset:
+        return presets.exports(find_files(given, presets.SUFFIXES))
+    return {path: [path] for path in find_files(given)}
+
+
+def check_servable(expects: Input) -> None:
+    if expects.hop is None:
+        instead = " For falls, save one under --protocol stream." * (expects.kind == "peak")
+        raise HarbenchError(
+            f"This model {_NOT_SERVED.get(expects.kind, 'takes no sliding windows')}, and predict slides a "
+            f"window along a worn sensor's signal. Use a model of a sliding task.{instead}"
+        )
+    for channel in expects.channels:
+        alike = [other for other in expects.channels if _kind(other) == _kind(channel)]
+        if channel.quantity not in _OPTIONS or len(alike) > 1:
+            raise HarbenchError(
+                f"This model needs {len(expects.channels)} channels, {alike[-1].name} among them, and a "
+                "recording gives one accelerometer and one gyroscope. Save a model of the cross view "
+                "(--source ID), or of --protocol position."
+            )
+        if channel.unit == "unknown":
+            raise HarbenchError(
+                f"This model was trained on {channel.name} in an unknown unit, so no recording can be "
+                "converted to it. Train on another dataset."
+            )
+
+
+def new_windows(
+    files: dict[Path, list[Path]], options: SignalOptions, subject: str | None, expects: Input
+) -> NewWindows:
+    """Files are read one by one, so that none changes the windows of another."""
+    runs, notes = [], []
+    for path, own in files.items():
+        name, signals = shown(path), read_signals(own, options, Labelling(subject=subject))
+        channels = [_match(wanted, signals.channels, name) for wanted in expects.channels]
+        found = list(_runs(name, signals, channels, expects))
+        if not found:
+            raise HarbenchError(
+                f"{name} has no stretch of {expects.length / expects.rate:g} s without a gap, which is the "
+                "length of one window. Record for longer, or leave that file out."
+            )
+        runs += found
+        notes += [f"{name}: {note}" for note in _notes(signals, channels, found, expects)]
+    placements = {channel.placement for channel in expects.channels if channel.placement}
+    if options.placement and placements and options.placement not in placements:
+        notes.append(
+            f"The model was trained at the {', '.join(sorted(placements))}, not the {options.placement}."
+        )
+    return NewWindows(runs, notes)
+
+
+def _kind(channel: Channel) -> tuple[str, str | None]:
+    return channel.quantity, channel.axis
+
+
+def _match(wanted: Channel, given: Sequence[Channel], name: str) -> Channel:
+    found = next((channel for channel in given if _kind(channel) == _kind(wanted)), None)
+    if found is None:
+        option = _OPTIONS[wanted.quantity]
+        raise HarbenchError(
+            f"The model needs the channel {wanted.name} ({wanted.quantity.replace('_', ' ')}), and none was "
+            f"read from {name}. Give {option} X,Y,Z and {option}-unit, or use a model without it, as from "
+            "--protocol cross-acc."
+        )
+    if wanted.gravity is not None and found.gravity != wanted.gravity:
+        kind = "with" if wanted.gravity else "without"
+        raise HarbenchError(f"The model needs acceleration {kind} gravity, unlike {name}. Record that kind.")
+    return found
+
+
+def _runs(name: str, signals: Signals, channels: Sequence[Channel], expects: Input) -> Iterator[Run]:
+    """Through the same tables and cutters as a stored dataset, so that the model meets what it learnt on."""
+    about = Description(
+        id="recording",
+        title=name,
+        summary="",
+        modality="wearable",
+        licence="",
+        channels=signals.channels,
+        tasks=(),
+    )
+    length, hop = expects.length, expects.hop
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        dataset = StoredDataset(
+            about, write_tables(about, signals.recordings, Counter(), Path(scratch)), Path(scratch)
+        )
+        for number, (recording, origin) in enumerate(zip(signals.recordings, signals.origins, strict=True)):
+            for edges, values in _steps(dataset, number, channels, signals, expects):
+                if values.shape[1] >= length:
+                    X = slide(values, length)[::hop].copy()
+                    start, end = origin + edges[:-length:hop], origin + edges[length::hop]
+                    yield Run(name, recording.subject, X, start, end)
+
+
+def _steps(
+    dataset: StoredDataset, recording: int, channels: Sequence[Channel], signals: Signals, expects: Input
+) -> list[tuple[Ints, Floats]]:
+    """Each stretch's values, and the times between which its steps lie."""
+    if expects.causal:
+        return [
+            (one.edges, one.values) for one in causal_stretches(dataset, recording, channels, expects.rate)
+        ]
+    as_they_are = signals.resample_to is None and not expects.resampled and channels[0].rate == expects.rate
+    return [
+        (np.r_[t, t[-1] + round(SECOND / expects.rate)], values)
+        for t, values in stretches(dataset, recording, channels, None if as_they_are else expects.rate)
+    ]
+
+
+def _notes(
+    signals: Signals, channels: Sequence[Channel], runs: Sequence[Run], expects: Input
+) -> Iterator[str]:
+    yield from (f"{kind}: {count:,}" for kind, count in signals.repairs.items())
+    slowest = min(channel.rate or expects.rate for channel in channels)
+    if slowest < 0.95 * expects.rate:
+        yield f"{slowest:g} Hz is below the model's {expects.rate:g} Hz, so fast movement is missing."
+    if holes := sum(int(np.isnan(run.X).sum()) for run in runs):
+        share = holes / sum(run.X.size for run in runs)
+        yield f"{share:.1%} of the values are missing, and take the training mean."

@@ -1,0 +1,121 @@
+"""Exports a fitted torch model to ONNX, and checks the file against the model. This runs in a worker."""
+
+import logging
+import os
+import timeit
+import warnings
+from importlib.util import find_spec
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from harbench.deploy.saved_model import Input, OnnxCheck
+from harbench.errors import NotApplicable
+from harbench.evaluation.answers import labels, network_of
+from harbench.models.contract import Task
+from harbench.schema.arrays import Floats
+
+INPUT, OUTPUT = "windows", "logits"
+_BATCH = 128
+_TOLERANCE = 1e-3  # absolute and relative, of a logit
+
+
+class Export(NamedTuple):
+    """All None for a model that has no torch network."""
+
+    content: bytes | None = None
+    check: OnnxCheck | None = None
+    failure: str | None = None
+
+
+def export(X: Floats, expects: Input, model: Any, task: Task) -> Export:
+    if (network := network_of(model)) is None:
+        return Export()
+    try:
+        if not all(map(find_spec, ("onnx", "onnxruntime", "onnxscript"))):
+            raise NotApplicable("It needs harbench's `onnx` extra.")
+        content = _converted(network, X, expects, task)
+        return Export(content, _checked(content, network, model, X, task))
+    except NotApplicable as error:
+        return Export(failure=str(error))
+    except Exception as error:  # the exporter and the runtime have many kinds of their own
+        cause: BaseException = error
+        while cause.__cause__:
+            cause = cause.__cause__
+        line = str(cause).strip().partition("\n")[0][:300]
+        return Export(failure=f"The network cannot be exported. {type(cause).__name__}: {line}")
+
+
+def session(content: bytes) -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read at import
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 4
+    return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+
+
+def _converted(network: Any, X: Floats, expects: Input, task: Task) -> bytes:
+    import torch
+
+    logging.disable(logging.CRITICAL)  # the exporter logs pages, even when it succeeds
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            program = torch.onnx.export(
+                network,
+                (torch.tensor(X[np.arange(3) % len(X)]),),  # a batch of one would be taken for a constant
+                input_names=[INPUT],
+                output_names=[OUTPUT],
+                dynamic_shapes=({0: torch.export.Dim("n")},),
+                dynamo=True,
+                verbose=False,
+            )
+    finally:
+        logging.disable(logging.NOTSET)
+    assert program
+    proto = program.model_proto
+    _without_notes(proto.graph)
+    for key, value in (("classes", task.classes), ("input", expects)):
+        proto.metadata_props.add(key=key, value=msgspec.json.encode(value).decode())
+    return bytes(proto.SerializeToString())
+
+
+def _without_notes(graph: Any) -> None:
+    """The exporter notes each node's stack trace, which names the user's folders."""
+    for node in graph.node:
+        node.ClearField("metadata_props")
+        for attribute in node.attribute:
+            if attribute.HasField("g"):
+                _without_notes(attribute.g)
+
+
+def _checked(content: bytes, network: Any, model: Any, X: Floats, task: Task) -> OnnxCheck:
+    import torch
+
+    runtime = session(content)
+
+    def run(windows: Floats) -> Floats:
+        return np.asarray(runtime.run(None, {INPUT: windows})[0])
+
+    batches = np.split(X, range(1, len(X), _BATCH))  # one window alone, and then batches
+    exported = np.concatenate([run(batch) for batch in batches])
+    with torch.no_grad():
+        own = np.concatenate([network(torch.tensor(batch)).numpy() for batch in batches])
+    predicted = labels(model, X, len(task.classes))
+    # Two classes that tie to within rounding may swap.
+    behind = exported.max(axis=1) - exported[np.arange(len(X)), predicted]
+    largest, same = float(np.abs(exported - own).max()), int((exported.argmax(axis=1) == predicted).sum())
+    if not np.allclose(exported, own, _TOLERANCE, _TOLERANCE) or behind.max() > _TOLERANCE:
+        raise NotApplicable(
+            f"The exported network differs from the model: the same class on {same} of {len(X)} windows, "
+            f"and logits up to {largest:.2g} apart. Does it do random work, or work outside `forward`?"
+        )
+    return OnnxCheck(
+        windows=len(X),
+        same_class=same,
+        largest_logit_difference=largest,
+        size_bytes=len(content),
+        latency_ms=round(1000 * min(timeit.repeat(lambda: run(X[:1]), number=1, repeat=20)), 4),
+    )

@@ -1,0 +1,129 @@
+"""A fitted model to bytes, and back to life in another worker."""
+
+import pickle
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from harbench.deploy.saved_model import PICKLE, SOURCE, SavedModel
+from harbench.errors import HarbenchError, ModelError
+from harbench.evaluation.answers import labels, probabilities
+from harbench.evaluation.job import Job, TrainingSet
+from harbench.models.code import ModelCode, from_memory
+from harbench.models.contract import Task
+from harbench.models.loading import load_module, seed_everything
+from harbench.schema.arrays import Floats
+
+_PROBES = 32
+_TOLERANCE = 0.02  # the mean over probes of the probability that moved; rounding differs between machines
+
+
+@dataclass(frozen=True)
+class _Package:
+    """Read before the model's code runs, so it holds no class of the model's."""
+
+    model: bytes
+    module: str | None  # the name under which the model's file ran
+    probes: Floats  # generated, so that no training window is given away
+    answers: Floats | None  # None if they differ from call to call
+
+
+def pickled(
+    source: ModelCode, mean: Floats, spread: Floats, seen: Sequence[int], model: Any, task: Task
+) -> bytes:
+    try:
+        content = cloudpickle.dumps(model)
+    except Exception as error:
+        raise ModelError(
+            f"The fitted model cannot be pickled ({error}). Give it __getstate__ and __setstate__."
+        ) from error
+    entry = str(source.folder / source.entry)
+    modules = list(sys.modules.items())
+    name = next((key for key, one in modules if getattr(one, "__dict__", {}).get("__file__") == entry), None)
+    rng, shape = np.random.default_rng(0), (_PROBES, len(task.channels))
+    waves = np.sin(rng.uniform(0, 0.7, (*shape, 1)) * np.arange(task.length))
+    swing = rng.normal(size=(*shape, 1)) * rng.uniform(0, 1.5, (_PROBES, 1, 1))
+    probes = np.asarray(mean + spread * (rng.normal(size=(*shape, 1)) + swing * waves), np.float32)
+    try:
+        first, second = (_answers(model, task, probes, seen) for _ in range(2))
+        answers = first if np.allclose(first, second) else None
+    except Exception:  # a model may refuse values that no sensor would give
+        answers = None
+    return pickle.dumps(_Package(content, name, probes, answers))
+
+
+def restoring_job(folder: Path, saved: SavedModel, then: Callable[[Any, Task], Any]) -> Job:
+    """A job that calls `then` on the saved model."""
+    folder, task = folder.resolve(), saved.model_task
+    try:
+        files = {name: (folder / SOURCE / name).read_bytes() for name in saved.files}
+        content = (folder / PICKLE).read_bytes()
+    except OSError as error:
+        raise HarbenchError(
+            f"{error.filename} cannot be read. Copy the whole of the saved folder."
+        ) from error
+    source = ModelCode(
+        name=saved.model, kind=saved.code.kind, folder=folder / SOURCE, entry=saved.entry, files=files
+    )
+    restored = _Restored(source, content, saved, then)
+    nothing = TrainingSet(
+        task, np.empty((0, len(task.channels), task.length), np.float32), np.empty(0, int), np.empty(0, str)
+    )
+    carrier = replace(from_memory(restored), folder=source.folder, libraries=frozenset(saved.imports))
+    return Job(carrier, nothing, then=_Restored.use)
+
+
+@dataclass
+class _Restored:
+    """Stands in for an estimator, so that a saved model runs in a worker as any other does."""
+
+    source: ModelCode
+    content: bytes
+    saved: SavedModel
+    then: Callable[[Any, Task], Any]
+
+    def fit(self, X: Floats, y: object) -> None:
+        """It was fitted before it was saved."""
+
+    def predict(self, X: Floats) -> object:
+        return self.load().predict(X)
+
+    def use(self, task: Task) -> Any:
+        return self.then(self.load(), task)
+
+    def load(self) -> Any:
+        advice = (
+            "It was saved with "
+            + ", ".join(f"{name} {version}" for name, version in self.saved.libraries.items())
+            + ". Install those versions, or save it again."
+        )
+        try:
+            package = pickle.loads(self.content)
+        except Exception as error:
+            raise ModelError(f"{PICKLE} is damaged ({error}). Copy or save the model again.") from error
+        if self.source.kind == "file":
+            module = load_module(self.source)
+            sys.modules[package.module or module.__name__] = module
+        try:
+            model = pickle.loads(package.model)
+        except Exception as error:
+            raise ModelError(f"The saved model cannot be loaded ({error!r}). {advice}") from error
+        task = self.saved.model_task
+        if package.answers is not None:
+            now = _answers(model, task, package.probes, self.saved.trained_classes)
+            if np.abs(now - package.answers).sum(axis=1).mean() / 2 > _TOLERANCE:
+                raise ModelError(f"The saved model no longer answers as it did when it was saved. {advice}")
+        seed_everything(task.seed)
+        return model
+
+
+def _answers(model: Any, task: Task, probes: Floats, seen: Sequence[int]) -> Floats:
+    seed_everything(task.seed)
+    classes = len(task.classes)
+    given = probabilities(model, probes, classes, seen)
+    return np.eye(classes)[labels(model, probes, classes)] if given is None else given

@@ -1,0 +1,109 @@
+"""A saved model's folder: its description, its pickle, its captured source and any ONNX file."""
+
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from harbench.errors import HarbenchError
+from harbench.models.contract import Task
+from harbench.results.record import Amount, Code, Count, Hardware
+from harbench.schema import Channel
+from harbench.versioned import Format
+
+FORMAT = 1
+DESCRIPTION, PICKLE, SOURCE, ONNX = "model.json", "model.pickle", "source", "model.onnx"
+TRUST = (
+    "A saved model holds a pickle and Python files, which run when it is used. Use only one that you trust."
+)
+
+
+class _Part(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class Input(_Part, frozen=True, kw_only=True):
+    """The model takes float32 (n, channels, length), in the channels' units and without NaN."""
+
+    kind: str  # of task: sliding, person, clip, peak, minute or event
+    causal: bool  # cut as under `stream`, from the past alone
+    resampled: bool  # by timestamps, rather than cut from the samples as they were
+    channels: tuple[Channel, ...]
+    rate: Annotated[float, Meta(gt=0)]
+    length: Annotated[int, Meta(gt=0)]
+    hop: Annotated[int, Meta(gt=0)] | None  # in steps; None unless the windows slide over a signal
+    means: tuple[float, ...]  # of the training windows, by channel. They fill long holes
+
+    def __post_init__(self) -> None:
+        if len(self.means) != len(self.channels):
+            raise ValueError("there must be a mean for each channel")
+
+
+class DeviceCost(_Part, frozen=True, kw_only=True):
+    parameters: Count | None
+    multiply_adds: Count | None
+    size_bytes: Count
+    latency_ms: Amount  # one window alone, the best of a few calls
+
+
+class OnnxCheck(_Part, frozen=True, kw_only=True):
+    """The exported file under onnxruntime, against the model itself."""
+
+    windows: Count
+    same_class: Count
+    largest_logit_difference: Amount
+    size_bytes: Count
+    latency_ms: Amount
+
+
+class SavedModel(_Part, frozen=True, kw_only=True):
+    format: int = FORMAT
+    warning: str = TRUST
+    model: str
+    protocol: str
+    task: str
+    seed: Count
+    classes: tuple[str, ...]
+    trained_classes: tuple[Count, ...]  # the indexes of those that had a training window
+    input: Input
+    windows: Count
+    fingerprints: dict[str, str]
+    task_versions: dict[str, int]
+    code: Code
+    entry: str  # the model's file, within `source`
+    files: tuple[str, ...]
+    imports: tuple[str, ...]
+    cost: DeviceCost
+    onnx: OnnxCheck | None = None
+    no_onnx_because: str | None = None  # for a torch model whose export failed
+    libraries: dict[str, str]
+    hardware: Hardware
+
+    @property
+    def model_task(self) -> Task:
+        return Task(self.classes, self.input.channels, self.input.rate, self.input.length, self.seed)
+
+
+_FORMAT = Format(
+    noun="a saved model's description",
+    content=SavedModel,
+    version=FORMAT,
+    limit_mib=8,
+    remedy="Save the model again.",
+)
+
+
+def encode_saved(saved: SavedModel) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(saved)) + b"\n"
+
+
+def read_saved(folder: Path) -> SavedModel:
+    """Reads the description alone, which runs no code."""
+    path = folder / DESCRIPTION
+    if not path.is_file():
+        raise HarbenchError(
+            f"{folder} is not a saved model. Name a folder that `harbench evaluate --save-model` wrote, "
+            "under results/models."
+        )
+    return _FORMAT.read(path)

@@ -1,0 +1,85 @@
+"""What runs inside a Dask worker. The model itself gets a process of its own, as on one machine."""
+
+import os
+import pickle
+import platform
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from distributed import Reschedule, Status, get_worker
+from msgspec.structs import replace
+
+from harbench.errors import ModelError
+from harbench.evaluation.environment import available_threads
+from harbench.evaluation.job import Outcome
+from harbench.evaluation.workers.local import LocalWorkers
+from harbench.models.code import code_digest
+from harbench.version import __version__
+
+_TRIAL_CODE = ("schema", "protocols", "models", "baselines", "evaluation")
+_POLL_SECONDS = 0.1
+_GRACE_SECONDS = 0.5
+
+
+class Mismatch(NamedTuple):
+    """A worker's refusal to run with other software than the rest of the run."""
+
+    worker: str
+    name: str
+    found: str
+    expected: str
+
+
+def essentials() -> dict[str, str]:
+    """What a worker must share with the client. Baselines and the trainer run from the worker's copy."""
+    package = Path(__file__).parents[2]
+    files = sorted(
+        (path for name in _TRIAL_CODE for path in (package / name).rglob("*.py")), key=Path.as_posix
+    )
+    digest = code_digest(b"".join(path.read_bytes() for path in files))
+    python = ".".join(platform.python_version_tuple()[:2])
+    return {"Python": python, "harbench": f"{__version__} (code {digest[:16]})"}
+
+
+def software() -> dict[str, str]:
+    """The version of everything that is installed here."""
+    folders = (path for folder in reversed(sys.path) if folder for path in Path(folder).glob("*.dist-info"))
+    return dict(path.stem.partition("-")[::2] for path in folders) | essentials()
+
+
+def run_job(job: bytes | None, timeout: float | None, expected: dict[str, str]) -> Any:
+    """An Outcome, a Mismatch, or the message of a model that failed. With no job, this worker's software."""
+    worker, here = get_worker(), software()
+    for name in sorted(expected.keys() & here.keys()):
+        if here[name] != expected[name]:
+            return Mismatch(worker.address, name, here[name], expected[name])
+    return here if job is None else _supervise(job, timeout, worker)
+
+
+def _supervise(job: bytes, timeout: float | None, worker: Any) -> Outcome | str:
+    task = worker.state.tasks[worker.get_current_task()]
+    # Dask counts a thread as one core, and other workers may share this machine.
+    threads = available_threads() if "OMP_NUM_THREADS" in os.environ else 1
+
+    def give_up_if_unwanted() -> None:
+        # Dask cannot stop a thread: when the client leaves, it only marks the task.
+        if task.state == "cancelled" or worker.status in (Status.closing, Status.closed):
+            raise Reschedule
+
+    with ThreadPoolExecutor(1) as thread, closing(LocalWorkers(1, timeout, threads)) as processes:
+        running = thread.submit(processes.run, pickle.loads(job))
+        while not wait([running], _POLL_SECONDS).done:
+            give_up_if_unwanted()
+        try:
+            outcome = running.result()
+        except ModelError as error:
+            # A batch system ends a job by signalling all of its processes, which is not the model's fault.
+            time.sleep(_GRACE_SECONDS)
+            give_up_if_unwanted()
+            return str(error)
+    # The client cannot read these files to see if they changed, and so must never resume such a trial.
+    return replace(outcome, other_code={f"worker:{path}": code for path, code in outcome.other_code.items()})

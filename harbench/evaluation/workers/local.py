@@ -1,0 +1,134 @@
+"""Runs jobs in worker processes on this machine."""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from harbench.errors import ModelError
+from harbench.evaluation.environment import THREAD_SETTINGS, available_threads
+from harbench.evaluation.job import Job, Outcome
+
+FORKS = sys.platform == "linux"
+
+# These start no thread and open no device when imported, so forking afterwards is safe.
+_SAFE_TO_PRELOAD = ("numpy", "scipy", "sklearn", "torch")
+
+
+class LocalWorkers:
+    def __init__(self, slots: int = 1, timeout: float | None = None, threads: int | None = None) -> None:
+        self.slots = slots
+        self._timeout = timeout
+        self._threads = threads or max(1, available_threads() // slots)
+        self._lock = threading.Lock()
+        self._idle: list[_Worker] = []
+        self._busy: set[_Worker] = set()
+        self._closed = False
+
+    def software(self) -> dict[str, str]:
+        return {}
+
+    def run(self, job: Job) -> Outcome:
+        worker = self._take(
+            sorted(n for n in job.source.libraries if n.partition(".")[0] in _SAFE_TO_PRELOAD)
+        )
+        reusable = False
+        try:
+            outcome = worker.run(job, self._timeout)
+            reusable = FORKS
+            return outcome
+        finally:
+            with self._lock:
+                self._busy.discard(worker)
+                if reusable and not self._closed:
+                    self._idle.append(worker)
+                else:
+                    worker.close()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for worker in self._busy:
+                worker.stop()
+            while self._idle:
+                self._idle.pop().close()
+
+    def _take(self, libraries: list[str]) -> "_Worker":
+        with self._lock:
+            if self._closed:
+                raise ModelError("The run was stopped.")
+            while self._idle and self._idle[-1].libraries != libraries:
+                self._idle.pop().close()
+            worker = self._idle.pop() if self._idle else _Worker(libraries, self._threads)
+            self._busy.add(worker)
+            return worker
+
+
+class _Worker:
+    def __init__(self, libraries: list[str], threads: int) -> None:
+        self.libraries = libraries
+        self._timed_out = False
+        settings = dict.fromkeys(THREAD_SETTINGS, str(threads))
+        # A fixed hash seed gives sets one order; the path lets a model in memory find its modules.
+        settings |= {"PYTHONHASHSEED": "0", "PYTHONPATH": os.pathsep.join(_import_path())}
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "harbench.evaluation.workers.program", *libraries],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | settings,
+            start_new_session=True,  # Ctrl-C reaches harbench alone, which then stops its workers
+        )
+
+    def run(self, job: Job, timeout: float | None) -> Outcome:
+        jobs, replies = self._process.stdin, self._process.stdout
+        assert jobs and replies
+        timer = threading.Timer(timeout, self._time_out) if timeout else None
+        try:
+            with suppress(OSError):  # it died while reading, and the reply says how
+                jobs.write(b"j")
+                pickle.dump(job, jobs, protocol=5)
+                jobs.flush()
+            if timer:
+                timer.start()
+            reply = pickle.load(replies)
+        except (EOFError, pickle.UnpicklingError):
+            self.stop()
+            reply = how_it_ended(self._process.wait())
+        finally:
+            if timer:
+                timer.cancel()
+        if self._timed_out:
+            raise ModelError(f"A trial took longer than the timeout of {timeout:g} s, and was stopped.")
+        if not isinstance(reply, Outcome):
+            raise ModelError(reply)
+        return reply
+
+    def stop(self) -> None:
+        self._process.terminate()
+
+    def close(self) -> None:
+        self.stop()
+        with suppress(OSError), self._process:
+            pass
+
+    def _time_out(self) -> None:
+        self._timed_out = True
+        self.stop()
+
+
+def _import_path() -> list[str]:
+    """This process's path, less the working folder, where a user's `random.py` would shadow a library."""
+    ours = str(Path(__file__).parents[3])
+    return [folder for folder in sys.path if folder == ours or folder not in ("", str(Path.cwd()))] + [ours]
+
+
+def how_it_ended(status: int) -> str:
+    if status >= 0:
+        return f"The model exited with status {status} instead of finishing."
+    if -status == getattr(signal, "SIGKILL", None):
+        return "The model's process was killed, most likely for using too much memory. Try a lower --jobs."
+    return f"The model's process crashed: {signal.strsignal(-status)}."

@@ -1,0 +1,135 @@
+"""Fits a model on one frozen fold, and asks what it relies on in held-out windows."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from harbench.errors import HarbenchError
+from harbench.evaluation.choosing import choose_model, choose_view
+from harbench.evaluation.packing import channel_means, in_test_order, pack
+from harbench.evaluation.workers.local import LocalWorkers
+from harbench.explain.occlusion import Question, Reliance, occlusion
+from harbench.extras import require
+from harbench.models.contract import Task
+from harbench.notices import log
+from harbench.protocols.folds import frozen_order, view_rows
+from harbench.protocols.leaks import check_trial
+from harbench.protocols.trials import Rows, View
+from harbench.protocols.within import fold_trials
+from harbench.results.record import STANDARD_SEED
+from harbench.schema import Channel, ClipTask, EventTask, MinuteTask
+from harbench.schema.arrays import Floats, Ints
+from harbench.schema.ids import natural_key, suggestion
+
+# How many windows each explains by default. The last two run the network hundreds of times for each.
+METHODS = {"occlusion": 128, "integrated-gradients": 128, "grad-cam": 128, "shap": 32, "lime": 32}
+MOST_WINDOWS = 4096
+SPANS = 10
+
+
+@dataclass(frozen=True)
+class Explanation:
+    model: str
+    data: str
+    method: str
+    fold: int
+    held_out: tuple[str, ...]  # the groups that the windows come from
+    accuracy: float  # on those windows
+    task: Task
+    X: Floats
+    sensors: tuple[str, ...]
+    edges: Floats  # of the spans, in `time_unit` from a window's start
+    time_unit: str
+    reliance: Reliance
+
+
+def explain(
+    model: Any, dataset: str, *, method: str = "occlusion", fold: int = 0, windows: int | None = None
+) -> Explanation:
+    method = method.lower().replace("_", "-")
+    if method not in METHODS:
+        raise HarbenchError(
+            f"There is no method {method!r}.{suggestion(method, METHODS)} Choose from {', '.join(METHODS)}."
+        )
+    if windows is not None and not 1 <= windows <= MOST_WINDOWS:
+        raise HarbenchError(f"Explain between 1 and {MOST_WINDOWS:,} windows.")
+    if method != "occlusion":
+        require("captum", "explain")
+    source, view = choose_model(model), choose_view(dataset)
+    trials = fold_trials(view, view_rows(view))
+    if not 0 <= fold < len(trials):
+        raise HarbenchError(f"{view.label} has the folds 0 to {len(trials) - 1}. Choose one of those.")
+    train, (test,) = trials[fold].train, trials[fold].tests
+    test = replace(test, rows=_balanced(test.rows, windows or METHODS[method]))
+    trial = replace(trials[fold], tests=(test,))
+    check_trial(trial, ())
+    job = pack(trial, source, STANDARD_SEED)
+    task, X = job.lesson.task, job.queries[0].X
+    edges = np.rint(np.linspace(0, task.length, min(SPANS, task.length) + 1)).astype(np.int64)
+    sensors = _sensors(task.channels)
+    question = Question(
+        X, channel_means(job.lesson.X), edges, list(sensors.values()), np.unique(train.y).tolist()
+    )
+    log.info(f"{source.name} on {view.label}: fitting on {len(train):,} windows, then explaining {len(X):,}")
+    with closing(LocalWorkers()) as workers:
+        reliance = workers.run(replace(job, queries=(), then=partial(_answer, method, question))).extra
+    predicted = in_test_order(test, reliance.predicted.tolist(), STANDARD_SEED)
+    step, unit = _step(view, task)
+    return Explanation(
+        model=source.name,
+        data=view.label,
+        method=method,
+        fold=fold,
+        held_out=tuple(sorted(set(test.rows.groups.tolist()), key=natural_key)),
+        accuracy=float((predicted == test.rows.y).mean()),
+        task=task,
+        X=X,
+        sensors=tuple(sensors),
+        edges=edges * step,
+        time_unit=unit,
+        reliance=reliance,
+    )
+
+
+def _answer(method: str, question: Question, model: Any, task: Task) -> Reliance:
+    if method == "occlusion":
+        return occlusion(question, model, task)
+    from harbench.explain.attribution import attribute
+
+    return attribute(method, question, model, task)
+
+
+def _balanced(rows: Rows, count: int) -> Rows:
+    """The classes take turns, since macro-F1 too weighs them alike."""
+    order = frozen_order(len(rows), 0)
+    y = rows.y[order]
+    turn: Ints = np.empty(len(y), np.int64)
+    for label in np.unique(y):
+        turn[y == label] = np.arange((y == label).sum())
+    return rows.take(np.sort(order[np.argsort(turn, kind="stable")[:count]]))
+
+
+def _sensors(channels: Sequence[Channel]) -> dict[str, list[int]]:
+    """Channels whose names differ only in their axis are one sensor."""
+    found: dict[str, list[int]] = {}
+    for row, channel in enumerate(channels):
+        name = channel.name.removesuffix(f"_{channel.axis}") if channel.axis else channel.name
+        found.setdefault(name, []).append(row)
+    return found
+
+
+def _step(view: View, task: Task) -> tuple[float, str]:
+    """How long one step of a window is, and in what."""
+    match view.task:
+        case ClipTask():
+            return 100 / task.length, "% of the clip"
+        case EventTask():
+            return 1, "events"
+        case MinuteTask(bin_seconds=seconds):
+            return seconds / 60, "min"
+        case _:
+            return 1 / task.rate, "s"

@@ -1,0 +1,76 @@
+"""Changes a leaderboards folder. Its records, pins and tables change together."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harbench.errors import HarbenchError, Refused
+from harbench.leaderboard import journal
+from harbench.leaderboard.boards import Board, make_boards
+from harbench.leaderboard.checks import check_all, folder_failures
+from harbench.leaderboard.filing import NOTHING_FILED, Change, Offer, add_offer, model_files, raised
+from harbench.leaderboard.folder import Contents, is_leaderboards, read_contents
+
+
+@dataclass(frozen=True)
+class Stale:
+    files: dict[str, bytes]  # by path within the folder, with what they should hold
+    beside: dict[Path, bytes]
+    obsolete: list[Path]
+
+    def paths(self, root: Path) -> list[Path]:
+        return [*(root / name for name in self.files), *self.beside, *self.obsolete]
+
+
+# From a folder and its boards, the generated files that are out of date. `reports` draws them.
+Tables = Callable[[Path, Sequence[Board]], Stale]
+
+
+def submit(
+    offer: Offer, root: Path, details: Mapping[str, Any], tables: Tables, *, overwrite: bool = False
+) -> Change:
+    with journal.locked(root):
+        contents = read_contents(root)
+        change = add_offer(contents, offer, details, overwrite=overwrite)
+        _write(root, tables(root, _sound_boards(root, contents, NOTHING_FILED)), change.files)
+    return change
+
+
+def rebuild(root: Path, tables: Tables) -> list[Board]:
+    """Writes only if something is stale, so a read-only checkout can be read."""
+    if not (root.is_dir() and is_leaderboards(root)):
+        raise HarbenchError(f"{root} is not a leaderboards folder. `harbench submit results` makes one.")
+    outcome = "The tables were not rebuilt:"
+    if not journal.is_unfinished(root):
+        boards = _sound_boards(root, read_contents(root), outcome)
+        if not tables(root, boards).paths(root):
+            return boards
+    with journal.locked(root):
+        boards = _sound_boards(root, read_contents(root), outcome)
+        _write(root, tables(root, boards), {})
+    return boards
+
+
+def mark_rerun(root: Path, reproduced: Mapping[str, str], tables: Tables) -> None:
+    """`reproduced` gives digests by path, since a record may have been replaced during a long rerun."""
+    with journal.locked(root):
+        contents = read_contents(root)
+        same = {
+            name: entry for name, entry in contents.entries.items() if reproduced.get(name) == entry.sha256
+        }
+        contents.entries |= {name: raised(entry, "rerun") for name, entry in same.items()}
+        files = model_files(contents, {entry.model.slug for entry in same.values()})
+        _write(root, tables(root, _sound_boards(root, contents, "The rerun was not saved:")), files)
+
+
+def _sound_boards(root: Path, contents: Contents, otherwise: str) -> list[Board]:
+    if problems := folder_failures(root, contents, check_all(contents.records, {}, contents.pins)):
+        raise Refused(problems, otherwise)
+    return make_boards(contents.entries.values())
+
+
+def _write(root: Path, stale: Stale, files: Mapping[str, bytes]) -> None:
+    journal.commit(root, {**files, **stale.files}, stale.beside)
+    for path in stale.obsolete:
+        path.unlink()

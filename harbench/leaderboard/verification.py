@@ -1,0 +1,73 @@
+"""Verifies a leaderboards folder with its tables, or records that have not been filed."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from harbench.datasets import registry
+from harbench.errors import Failure, HarbenchError, Refused
+from harbench.leaderboard import folder, journal
+from harbench.leaderboard.boards import make_boards
+from harbench.leaderboard.checks import (
+    check_all,
+    check_alone,
+    failures,
+    folder_failures,
+    split_problems,
+)
+from harbench.leaderboard.publish import Tables, mark_rerun
+from harbench.leaderboard.replan import Stored, stored_datasets
+from harbench.leaderboard.rerun import rerun
+from harbench.leaderboard.submission import Level
+from harbench.results.reading import read_records
+from harbench.results.record import Record
+
+_FAILED = "Verification failed:"
+
+
+def verify(
+    path: Path, tables: Tables, model: str | None = None, datasets: Sequence[str] = ()
+) -> dict[str, Level]:
+    """The level that each record passed just now. Only a rerun of `model`, on `datasets` or all, writes."""
+    stored = stored_datasets()
+    if not (path.is_dir() and folder.is_leaderboards(path)):
+        records, passed = _verify_loose(path, stored)
+        return passed | _rerun(model, datasets, records, stored)
+    if journal.is_unfinished(path):
+        raise HarbenchError(
+            f"A submit to {path} has not finished. `harbench leaderboard {path}` finishes it."
+        )
+    contents = folder.read_contents(path)
+    verdicts = check_all(contents.records, stored, contents.pins)
+    if problems := folder_failures(path, contents, verdicts):
+        raise Refused(problems, _FAILED)
+    if stale := tables(path, make_boards(contents.entries.values())).paths(path):
+        raise Refused(
+            [Failure(str(file), f"{file} is stale. Run `harbench leaderboard {path}`.") for file in stale],
+            _FAILED,
+        )
+    if reproduced := _rerun(model, datasets, contents.records, stored):
+        mark_rerun(path, {name: contents.entries[name].sha256 for name in reproduced}, tables)
+    return verdicts.passed | reproduced
+
+
+def _verify_loose(path: Path, stored: Stored) -> tuple[dict[str, Record], dict[str, Level]]:
+    records, problems = read_records([path])
+    verdicts = check_alone(records, stored)
+    unsure = {name: records[name] for name, level in verdicts.passed.items() if level == "recomputed"}
+    home = next((up for up in path.resolve().parents[:3] if folder.is_leaderboards(up)), Path("leaderboards"))
+    verdicts.refused |= split_problems(unsure, folder.read_pins(home))
+    if problems or verdicts.refused:
+        raise Refused([*problems, *failures(verdicts.refused)], _FAILED)
+    return records, verdicts.passed
+
+
+def _rerun(
+    model: str | None, datasets: Sequence[str], records: Mapping[str, Record], stored: Stored
+) -> dict[str, Level]:
+    if model is None:
+        return {}
+    targets = {name for text in datasets for name in registry.expand(text)}
+    outcomes = rerun(model, {n: r for n, r in records.items() if not targets or r.test in targets}, stored)
+    if refused := {name: problem for name, problem in outcomes.items() if problem}:
+        raise Refused(failures(refused), _FAILED)
+    return dict.fromkeys(outcomes, "rerun")

@@ -1,0 +1,258 @@
+"""The sections of a card. Each gives blocks of Markdown, and none if it has nothing to say."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from harbench.hub.pins import pins_content
+from harbench.reports.cards.facts import Facts, TaskFacts, task_digest
+from harbench.reports.cards.text import Value, bullets, code, link, listed, paragraph, table
+from harbench.schema import (
+    Channel,
+    ClipTask,
+    Description,
+    EventTask,
+    MinuteTask,
+    PeakTask,
+    PersonTask,
+    SlidingTask,
+    Source,
+    TaskSpec,
+)
+from harbench.schema.ids import natural_key
+from harbench.schema.vocabulary import CROSS_CLASSES
+from harbench.text import counted, readable_size
+
+
+def licence(description: Description) -> Iterator[str]:
+    yield paragraph(description.licence)
+
+
+def citation(description: Description) -> Iterator[str]:
+    yield paragraph(description.citation)
+    yield description.bibtex and code(description.bibtex, "bibtex")
+
+
+def sources(description: Description) -> Iterator[str]:
+    if len(description.sources) > 1:
+        yield "They are tried in this order."
+    yield table(["From", "Address", "Files", "Size", "Checksums"], map(_source, description.sources))
+    if any(source.downloads for source in description.sources):
+        yield "A download without a matching checksum " + (
+            "is refused unless its content is the pinned one."
+            if pins_content(description)
+            else "is unranked, since no content is pinned to compare it with."
+        )
+
+
+def _source(source: Source) -> list[Value]:
+    files = source.downloads
+    who = "A third party's copy" if source.third_party else "The publisher"
+    if not files:
+        return [who, f"the Python package {source.package}", None, None, None]
+    sizes = [file.size for file in files if file.size]
+    return [
+        who,
+        link(files[0].url),
+        "1" if len(files) == 1 else f"this and {len(files) - 1:,} more",
+        readable_size(sum(sizes)) if len(sizes) == len(files) else None,
+        "pinned" if all(file.sha256 or file.md5 for file in files) else "not pinned",
+    ]
+
+
+def channels(description: Description, facts: Facts | None) -> Iterator[str]:
+    alike: defaultdict[tuple[Value, ...], list[str]] = defaultdict(list)
+    for channel in (*description.channels, *(facts.found_channels if facts else ())):
+        alike[_kind(channel)].append(channel.name)
+    if not alike:
+        yield "The sensors are read from the files."
+    where = "Room" if description.modality == "home" else "Placement"
+    rows = ([stream, listed(names), *rest] for (stream, *rest), names in alike.items())
+    yield table(["Stream", "Channels", "Quantity", "Unit", where, "Rate"], rows)
+
+
+def _kind(channel: Channel) -> tuple[Value, ...]:
+    gravity = {True: ", with gravity", False: ", without gravity", None: ""}[channel.gravity]
+    rate = f"{channel.rate:g} Hz" if channel.rate else None
+    return channel.stream, channel.quantity + gravity, channel.unit, channel.placement, rate
+
+
+def tasks(description: Description, facts: Facts | None) -> Iterator[str]:
+    cut = _cut_tasks(description, facts)
+    rows: list[list[Value]] = []
+    for task in description.tasks:
+        own = cut.get(task.name)
+        limits = [f"only {listed(task.conditions)}"] if task.conditions else []
+        limits += [f"without subject {listed(task.without_subjects)}"] if task.without_subjects else []
+        rows.append(
+            [
+                task.name + " (default)" * task.default,
+                task.version,
+                "; ".join([_example(task), *limits]),
+                listed(task.channels, 6),
+                "{} x {}".format(*own.shape) if own else None,
+                sum(own.examples.values()) if own else None,
+            ]
+        )
+    yield table(["Task", "Version", "One example", "Channels", "Shape", "Examples"], rows)
+    by_classes = defaultdict(list)
+    for task in description.tasks:
+        if task.classes and task.name not in cut:
+            null = [task.null_class] if task.null_class and task.null_class not in task.classes else []
+            by_classes[(*task.classes, *null)].append(task.name)
+    yield bullets(f"Classes of {', '.join(names)}: {', '.join(own)}." for own, names in by_classes.items())
+
+
+def _example(task: TaskSpec) -> str:
+    match task:
+        case SlidingTask():
+            rate = f" at {task.rate:g} Hz" if task.rate else ""
+            label = ", labelled at its end" * task.label_at_end
+            person = f", labelled with the person's {task.predicts}" if isinstance(task, PersonTask) else ""
+            return f"{task.seconds:g} s{rate}, every {task.hop:g} s{label}{person}"
+        case ClipTask():
+            return f"a clip, resampled to {task.length} steps"
+        case PeakTask():
+            rate = f" at {task.rate:g} Hz" if task.rate else ""
+            return f"{task.seconds:g} s{rate} around a clip's peak acceleration"
+        case MinuteTask():
+            return f"the last {task.bins} bins of {task.bin_seconds:g} s"
+        case EventTask():
+            return f"the last {task.events} events" + f", every {task.hop} events" * (task.hop > 1)
+
+
+def _cut_tasks(description: Description, facts: Facts | None) -> dict[str, TaskFacts]:
+    """The counts of a task that has changed since they were measured are left out."""
+    digests = {task.name: task_digest(task) for task in description.tasks}
+    return {
+        name: own for name, own in (facts.tasks if facts else {}).items() if digests.get(name) == own.spec
+    }
+
+
+def classes(description: Description, facts: Facts | None) -> Iterator[str]:
+    if facts is None:
+        published = description.published.intervals
+        names = dict.fromkeys([*published, *description.canonical])
+        rows: list[list[Value]] = [[n, description.canonical.get(n), published.get(n)] for n in names]
+        if not description.canonical or not all(task.classes for task in description.tasks if task.default):
+            yield "The files decide which labels there are."
+        if rows:
+            yield "Only labels with a shared name or an expected count are listed here."
+        yield table(["Label", "Shared name", "Expected intervals"], rows)
+        return
+    cut = _cut_tasks(description, facts)
+    tracks = {task.track for task in description.tasks if task.name in cut}
+    for track in dict.fromkeys([*facts.audit.intervals, *sorted(tracks)]):
+        if len(facts.audit.intervals) > 1:
+            yield paragraph(f"On the track {track}:")
+        own = {t.name: cut[t.name].examples for t in description.tasks if t.track == track and t.name in cut}
+        yield _track(description, facts, track, own)
+
+
+def _track(description: Description, facts: Facts, track: str, examples: dict[str, dict[str, int]]) -> str:
+    intervals, seconds = facts.audit.intervals.get(track, {}), facts.audit.seconds.get(track, {})
+    names = [name for own in examples.values() for name in own] + sorted(intervals, key=natural_key)
+    rows: list[list[Value]] = [
+        [
+            name,
+            description.canonical.get(name),
+            intervals.get(name),
+            seconds[name] / 60 if name in seconds else None,
+            *(own.get(name) for own in examples.values()),
+        ]
+        for name in dict.fromkeys(names)
+    ]
+    return table(
+        ["Label", "Shared name", "Intervals", "Minutes", *(f"Examples in {t}" for t in examples)], rows
+    )
+
+
+def splits(description: Description, facts: Facts | None) -> Iterator[str]:
+    unit = description.grouped_by
+    yield f"A split keeps each {unit} on one side." + (
+        " The data does not say who is who, so one person may be on both sides."
+        * (unit in ("recording", "condition"))
+    )
+    by_folds = defaultdict(list)
+    for name, own in _cut_tasks(description, facts).items():
+        by_folds[tuple(_fold(fold, unit) for fold in own.folds)].append(name)
+    for folds, names in by_folds.items():
+        yield paragraph(f"The folds of the protocol self, for {', '.join(names)}:")
+        yield table(["Fold", f"Tested {unit}s"], enumerate(folds, 1))
+    if description.official_split is None:
+        yield "There is no official split."
+        return
+    sides = sorted((facts.official if facts else {}).items(), reverse=True)
+    sizes = " and ".join(f"{count:,} {side}" for side, count in sides)
+    yield paragraph(f"Official split: {description.official_split}" + f" Recordings: {sizes}." * bool(sides))
+
+
+def _fold(groups: Sequence[str], unit: str) -> str:
+    if unit == "day" and len(groups) > 1:
+        return f"{groups[0]} to {groups[-1]} ({len(groups)} days)"
+    return listed(groups)
+
+
+def cross_view(description: Description) -> Iterator[str]:
+    if view := description.cross:
+        protocols = (
+            "cross and cross-acc" if view.gyro else "cross-acc, but not cross, which needs a gyroscope"
+        )
+        only = f" Only the conditions {listed(view.conditions)} are used." * bool(view.conditions)
+        yield paragraph(f"It joins {protocols}. Channels: {', '.join(view.acc + view.gyro)}.{only}")
+        labels = {name: [own for own, to in view.classes.items() if to == name] for name in CROSS_CLASSES}
+        yield table(["Class", "Labels"], ([name, ", ".join(own)] for name, own in labels.items() if own))
+    elif description.modality == "home":
+        yield (
+            "cross-home compares homes by room and by the labels' shared names."
+            if description.has_rooms
+            else "It stays out of cross-home, since its sensors' rooms are not known."
+        )
+    else:
+        yield "It does not join the cross view."
+    if others := description.shares_recordings_with:
+        yield paragraph(f"It shares recordings with {listed(others)}, so they are never source and target.")
+
+
+def defects(description: Description) -> Iterator[str]:
+    yield bullets(description.defects)
+
+
+def audit(facts: Facts) -> Iterator[str]:
+    streams = facts.audit.streams
+    yield table(
+        ["Stream", "Rows", "Nominal rate", "Measured rate", "Gaps", "Missing"],
+        (
+            [
+                name,
+                facts.rows.get(name),
+                f"{own.nominal_rate:g} Hz" if own.nominal_rate else None,
+                f"{own.measured_rate:g} Hz" if own.measured_rate else None,
+                own.gaps,
+                _share(own.missing_share),
+            ]
+            for name, own in streams.items()
+        ),
+    )
+    duplicates = [f"{copy} = {first}" for copy, first in facts.audit.duplicates.items()]
+    once = " Tasks count each once, so no split divides them." * bool(duplicates)
+    findings = [f"Duplicate recordings: {listed(duplicates, 8) or 'none'}.{once}"]
+    if streams:
+        dead = {name: count for own in streams.values() for name, count in own.dead.items()}
+        stuck = {name: share for own in streams.values() for name, share in own.saturated.items()}
+        constant = [f"{name} in {counted(dead[name], 'recording')}" for name in _worst_first(dead)]
+        saturated = [f"{name} {_share(stuck[name])}" for name in _worst_first(stuck)]
+        findings.append(f"Channels that never change: {listed(constant, 8) or 'none'}.")
+        findings.append(f"Channels often at their lowest or highest value: {listed(saturated, 8) or 'none'}.")
+    yield bullets(findings)
+
+
+def _worst_first(amounts: Mapping[str, float]) -> list[str]:
+    return sorted(amounts, key=lambda name: -amounts[name])
+
+
+def _share(share: float) -> str:
+    return "under 0.01%" if 0 < share < 0.0001 else f"{share:.2%}" if share else "none"
+
+
+def repairs(facts: Facts) -> Iterator[str]:
+    yield table(["What the converter met", "Count"], facts.repairs.items()) or "None were needed."

@@ -1,0 +1,1 @@
+"""The pages of the leaderboards, as Markdown and as a static site."""

@@ -1,0 +1,60 @@
+"""Each model's scores by source and target."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from statistics import fmean
+
+from harbench.leaderboard.boards import Board
+from harbench.leaderboard.submission import Submission
+from harbench.reports.document import Figure
+from harbench.reports.site.templating import fill
+
+POOLED = "all others"
+
+_LIGHT, _DARK = (247, 251, 255), (8, 64, 129)
+
+
+@dataclass(frozen=True)
+class Matrix:
+    model: Submission
+    scores: dict[tuple[str, str], float]  # by source and target
+
+    @property
+    def mean_across(self) -> float:
+        return fmean(score for (source, target), score in self.scores.items() if source != target)
+
+
+def matrices(boards: Iterable[Board], protocol: str) -> list[Matrix]:
+    """The fullest first, and then the best."""
+    scores: dict[Submission, dict[tuple[str, str], float]] = defaultdict(dict)
+    for board in boards:
+        if board.key.protocol == protocol and not board.key.variant:
+            source = POOLED if board.key.train[1:] else board.key.train[0]
+            for standing in board.ranked:
+                scores[standing.entry.model][source, board.key.test] = standing.entry.score
+    found = [Matrix(model, own) for model, own in scores.items() if any(s != t for s, t in own)]
+    return sorted(found, key=lambda matrix: (-len(matrix.scores), -matrix.mean_across, matrix.model.slug))
+
+
+def heatmap(matrix: Matrix, file: str = "") -> Figure:
+    targets = sorted({target for _, target in matrix.scores})
+    sources = sorted({source for source, _ in matrix.scores}, key=lambda source: (source == POOLED, source))
+    title = f"{matrix.model.name}: macro-F1 by source and target"
+    colours = {place: _colour(score) for place, score in matrix.scores.items()}
+    svg = fill(
+        "heatmap.svg",
+        title=title,
+        name=matrix.model.name,
+        sources=sources,
+        targets=targets,
+        scores=matrix.scores,
+        colours=colours,
+    )
+    return Figure(title, svg, file)
+
+
+def _colour(score: float) -> str:
+    return "#" + "".join(
+        f"{round(a + (b - a) * score * score):02x}" for a, b in zip(_LIGHT, _DARK, strict=True)
+    )

@@ -1,0 +1,32 @@
+"""A page as one HTML file that loads nothing from anywhere."""
+
+import base64
+from collections.abc import Mapping, Sequence
+from hashlib import sha256
+from pathlib import Path
+
+from markupsafe import Markup
+
+from harbench.hub.atomic import write_atomically
+from harbench.leaderboard.submission import slug
+from harbench.reports.document import Page
+from harbench.reports.site.model_page import private_model_page
+from harbench.reports.site.templating import fill
+from harbench.results.record import Record
+
+
+def web_page(page: Page, menu: Mapping[str, str], article: Markup | None = None) -> bytes:
+    """`menu` gives titles by page. An `article` stands in place of the page's title and blocks."""
+    script = fill("site.js")
+    digest = base64.b64encode(sha256(script.encode()).digest()).decode()
+    return fill("page.html", page=page, menu=menu, article=article, script=script, digest=digest).encode()
+
+
+def write_reports(records: Sequence[Record], out: Path) -> list[Path]:
+    """A page for each model of a private run."""
+    paths: list[Path] = []
+    for model in dict.fromkeys(record.model for record in records):
+        own = [record for record in records if record.model == model]
+        paths.append(out / f"{slug(model)}.{own[0].protocol}.html")
+        write_atomically(paths[-1], web_page(private_model_page(own), {}))
+    return paths

@@ -1,0 +1,122 @@
+"""The table of one board, and the one table of a task's variants."""
+
+from collections.abc import Iterable, Sequence
+
+from harbench.leaderboard.boards import Board, Standing
+from harbench.leaderboard.quoted import SOURCE, quoted
+from harbench.leaderboard.submission import LEVELS, Entry, Submission
+from harbench.protocols.robust import CLEAN
+from harbench.reports.document import Cell, Table, number, span
+from harbench.results.record import Record
+
+_COMMON_METRICS = ("macro_f1", "accuracy", "balanced_accuracy", "weighted_f1")
+_MOST_COLUMNS = 6
+
+
+def label(name: str) -> str:
+    words = name.replace("_", " ").replace("macro f1", "macro-F1").replace("f1", "F1")
+    return words[:1].upper() + words[1:]
+
+
+def model_cell(model: Submission) -> Cell:
+    return Cell(model.name, page=f"models/{model.slug}")
+
+
+def rank_cell(standing: Standing) -> Cell:
+    if standing.rank is None:
+        return Cell("")
+    return Cell(f"{'T' * standing.entry.record.transductive}{standing.rank}", standing.rank)
+
+
+def caveats(records: Iterable[Record]) -> list[str]:
+    """What a reader must know to interpret these scores."""
+    notes = []
+    for record in records:
+        notes += [f"Waived: {rule}" for rule in record.waives]
+        if record.grouped_by != "subject":
+            notes.append(f"The groups of {record.test} are {record.grouped_by}s, not subjects.")
+    return list(dict.fromkeys(notes))
+
+
+def board_table(board: Board) -> Table:
+    standings = board.standings
+    further = [name for name in sorted(standings[0].entry.record.metrics) if name not in _COMMON_METRICS]
+    rows = []
+    for standing in standings:
+        entry, record = standing.entry, standing.entry.record
+        score = number(entry.score, strong=standing.with_leader)
+        others = (number(record.metrics.get(name)) for name in ("accuracy", *further))
+        rows.append(
+            [
+                *(rank_cell(standing), model_cell(entry.model), score, span(record.interval.get("macro_f1"))),
+                *(*others, Cell(entry.level), _marks([standing])),
+            ]
+        )
+    for name, figure in quoted(board.key).items():
+        blanks = [Cell("")] * (2 + len(further))
+        rows.append([Cell(""), Cell(name), number(figure), *blanks, Cell("quoted"), Cell(SOURCE)])
+    header = [
+        "Rank",
+        "Model",
+        "Macro-F1",
+        "95% interval",
+        "Accuracy",
+        *map(label, further),
+        "Checked",
+        "Notes",
+    ]
+    return Table(header, rows).without_empty_columns()
+
+
+def variants_table(boards: Sequence[Board]) -> Table:
+    """Macro-F1 by model and variant, with the models in their order on the first board that has them."""
+    by_model: dict[Submission, dict[str, Standing]] = {}
+    for board in boards:
+        for standing in board.standings:
+            by_model.setdefault(standing.entry.model, {})[board.key.variant] = standing
+    variants = [board.key.variant for board in boards]
+    rows = [
+        [
+            model_cell(model),
+            *(_variant_cell(own.get(variant), own.get(CLEAN)) for variant in variants),
+            lowest_level(standing.entry for standing in own.values()),
+            _marks(own.values()),
+        ]
+        for model, own in by_model.items()
+    ]
+    header = ["Model", *(variant or "plain" for variant in variants), "Checked", "Notes"]
+    table = Table(header, rows).without_empty_columns()
+    if len(variants) <= max(_MOST_COLUMNS, len(rows)):
+        return table
+    turned = [[Cell(name), *cells] for name, *cells in zip(table.header, *table.rows, strict=True)]
+    return Table(["Variant", *(model.name for model in by_model)], turned[1:])
+
+
+def lowest_level(entries: Iterable[Entry]) -> Cell:
+    return Cell(min((entry.level for entry in entries), key=LEVELS.index))
+
+
+def _variant_cell(standing: Standing | None, clean: Standing | None) -> Cell:
+    if standing is None:
+        return Cell("")
+    score = standing.entry.score
+    kept = (
+        f" ({score / clean.entry.score:.0%})" if clean and clean is not standing and clean.entry.score else ""
+    )
+    apart = standing.entry.record.transductive
+    return Cell(f"{score:.3f}{kept}{' T' * apart}", score, strong=standing.with_leader and not apart)
+
+
+def _marks(standings: Iterable[Standing]) -> Cell:
+    marks = []
+    for standing in standings:
+        model = standing.entry.model
+        if standing.entry.record.transductive:
+            marks.append("transductive (T), ranked apart")
+        if standing.rank is None:
+            marks.append("not ranked: pretrained on the test data")
+        elif model.pretrained_on:
+            marks.append(f"pretrained on {', '.join(model.pretrained_on)}")
+        if model.outside_data:
+            marks.append("outside training data")
+    return Cell("; ".join(dict.fromkeys(marks)))

@@ -1,0 +1,158 @@
+"""The tables that an evaluation prints."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from statistics import fmean, stdev
+from typing import NamedTuple, TypeVar
+
+from harbench.protocols.registry import PROTOCOLS
+from harbench.protocols.robust import CLEAN
+from harbench.results.record import Record
+
+_Key = TypeVar("_Key", bound=Hashable)
+_STANDARD_METRICS = ("macro_f1", "accuracy", "balanced_accuracy", "weighted_f1")
+
+
+class Table(NamedTuple):
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+
+
+def with_interval(record: Record, metric: str = "macro_f1") -> str:
+    bounds = record.interval.get(metric)
+    return f"{record.metrics[metric]:.3f}" + (f" [{bounds[0]:.3f}, {bounds[1]:.3f}]" if bounds else "")
+
+
+def summary_tables(records: Sequence[Record]) -> Iterator[Table]:
+    if not records:
+        return
+    yield _scores(records)
+    yield from _further_metrics(records)
+    if any("rounds" in record.cost.figures for record in records):
+        yield _federation(records)
+    if PROTOCOLS[records[0].protocol].uses_sources and not any(record.variant for record in records):
+        for model, own in _grouped(records, lambda record: record.model).items():
+            yield _matrix(model, own)
+    if len({record.seed for record in records}) > 1:
+        yield _over_seeds(records)
+
+
+def summary_notes(records: Sequence[Record]) -> list[str]:
+    notes = []
+    for record in records:
+        notes += [f"Unranked: {reason}." for reason in record.unranked_because]
+        notes += [f"Waived: {rule}" for rule in record.waives]
+        if record.transductive:
+            notes.append(
+                f"Transductive: {record.model}'s answers change with the test batch, so it is ranked apart."
+            )
+        if lone := _in_one_fold(record):
+            notes.append(
+                f"In {record.test}:{record.task}, all of a class's windows lie in one fold, so it is never "
+                f"trained on when it is tested: {', '.join(lone)}."
+            )
+        if record.grouped_by in ("recording", "condition"):
+            notes.append(f"The groups of {record.test}:{record.task} are {record.grouped_by}s, not subjects.")
+    return list(dict.fromkeys(notes))
+
+
+def _in_one_fold(record: Record) -> list[str]:
+    if record.protocol not in ("self", "loso"):
+        return []
+    pairs = {(true, group.fold) for group in record.groups for true, _, _ in group.confusion}
+    folds = Counter(true for true, _ in pairs)
+    return [record.classes[true] for true in sorted(folds) if folds[true] == 1]
+
+
+def _name(record: Record) -> str:
+    source = "" if record.train == [record.test] else f"{'+'.join(record.train)} -> "
+    return f"{source}{record.test}:{record.task} {record.variant}".strip()
+
+
+def _scores(records: Sequence[Record]) -> Table:
+    columns: dict[str, Callable[[Record], str]] = {"model": lambda r: r.model, "task": _name}
+    if any(record.seed for record in records):
+        columns["seed"] = lambda r: str(r.seed)
+    columns |= {
+        "macro-F1 [95%]": with_interval,
+        **_kept(records),
+        "floor": lambda r: f"{r.floor['macro_f1']:.3f}",
+        "accuracy [95%]": lambda r: with_interval(r, "accuracy"),
+        "floor ": lambda r: f"{r.floor['accuracy']:.3f}",
+        "windows": lambda r: str(r.n_test),
+        "fit s": lambda r: f"{r.cost.fit_seconds:.1f}",
+    }
+    if any(record.cost.adapt_seconds for record in records):
+        columns["adapt s"] = lambda r: f"{r.cost.adapt_seconds:.1f}" if r.cost.adapt_seconds else ""
+    columns[""] = lambda r: " ".join(["unranked"] * (not r.ranked) + ["transductive"] * r.transductive)
+    title = f"Protocol {records[0].protocol}. The floor is always answering the commonest class."
+    return Table(title, list(columns), [[cell(record) for cell in columns.values()] for record in records])
+
+
+def _kept(records: Sequence[Record]) -> dict[str, Callable[[Record], str]]:
+    """The column of each score as a share of the same run's clean one, if there is any."""
+    clean = {(r.model, r.test, r.task, r.seed): r.metrics["macro_f1"] for r in records if r.variant == CLEAN}
+
+    def share(record: Record) -> str:
+        whole = clean.get((record.model, record.test, record.task, record.seed))
+        return f"{record.metrics['macro_f1'] / whole:.0%}" if whole else ""
+
+    return {"kept": share} if clean else {}
+
+
+def _federation(records: Sequence[Record]) -> Table:
+    rows = []
+    for record in records:
+        figures = (record.cost.figures.get(name) for name in ("rounds", "bytes_exchanged"))
+        score, worst = min((own["macro_f1"], group) for group, own in record.per_group.items())
+        shown = ("" if figure is None else f"{figure:,.0f}" for figure in figures)
+        rows.append([record.model, _name(record), *shown, f"{record.grouped_by} {worst}", f"{score:.3f}"])
+    header = ["model", "task", "rounds", "bytes exchanged", "worst group", "its macro-F1"]
+    return Table("Federated training, per fit. The worst group is a held-out one.", header, rows)
+
+
+def _further_metrics(records: Sequence[Record]) -> Iterator[Table]:
+    rows = [
+        [record.model, _name(record), metric, with_interval(record, metric)]
+        for record in records
+        for metric in record.metrics
+        if metric not in _STANDARD_METRICS
+    ]
+    if rows:
+        yield Table(PROTOCOLS[records[0].protocol].summary, ["model", "task", "metric", "value [95%]"], rows)
+
+
+def _matrix(model: str, records: Sequence[Record]) -> Table:
+    def source(record: Record) -> str:
+        return record.train[0] if len(record.train) == 1 else "all others"
+
+    cells = _grouped(records, lambda record: (source(record), record.test))
+    targets = list(dict.fromkeys(record.test for record in records))
+    rows = []
+    for row in dict.fromkeys(map(source, records)):
+        scores = {
+            t: fmean(r.metrics["macro_f1"] for r in cells[row, t]) for t in targets if (row, t) in cells
+        }
+        across = [value for target, value in scores.items() if target != row]
+        shown = [f"{scores[target]:.3f}" if target in scores else "" for target in targets]
+        rows.append([row, *shown, f"{fmean(across):.3f}" if across else ""])
+    title = f"{model}: macro-F1 by source (rows) and target. The mean leaves out the diagonal."
+    return Table(title, ["", *targets, "mean"], rows)
+
+
+def _over_seeds(records: Sequence[Record]) -> Table:
+    rows = []
+    for (model, name), runs in _grouped(records, lambda record: (record.model, _name(record))).items():
+        scores = [run.metrics["macro_f1"] for run in runs]
+        rows.append(
+            [model, name, str(len(runs)), f"{fmean(scores):.3f}", f"{stdev(scores):.3f}" if runs[1:] else ""]
+        )
+    return Table("Macro-F1 over seeds.", ["model", "task", "seeds", "mean", "standard deviation"], rows)
+
+
+def _grouped(records: Sequence[Record], key: Callable[[Record], _Key]) -> dict[_Key, list[Record]]:
+    groups: dict[_Key, list[Record]] = {}
+    for record in records:
+        groups.setdefault(key(record), []).append(record)
+    return groups

@@ -1,0 +1,1 @@
+"""Runs, their records and their scores. Reading these needs no runner."""

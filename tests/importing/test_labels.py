@@ -1,0 +1,106 @@
+"""Subjects and labels from paths and intervals, and their way into the shared views."""
+
+import polars as pl
+import pytest
+
+import harbench
+from harbench.errors import DataError, HarbenchError
+from harbench.importing.paths import path_fields
+from harbench.tasks.cross_view import cross_task
+from tests.support.own_data import EPOCH_MS, OPTIONS, import_files, rows, save
+
+INTERVALS = "Subject;Start;End;Activity\n007;0;6;Sitting\n007;6,0;12;walking\n8;0;6;sitting\n8;6;99;walking\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "pattern", "subject", "label"),
+    [
+        ("a/007/walk_2.csv", "{subject}/{label}_*.csv", "007", "walk"),
+        ("s1_walking_upstairs_2.csv", "{subject}_{label}_*.csv", "s1", "walking_upstairs"),
+        ("s1/2_nordic_walk.CSV", "{subject}/*_{label}.csv", "s1", "nordic_walk"),
+        ("run/trial_2_ann.csv", "{label}/*_{subject}", "ann", "run"),
+    ],
+)
+def test_fields_of_a_path(tmp_path, path, pattern, subject, label):
+    assert path_fields(save(tmp_path / path, ""), pattern) == {"subject": subject, "label": label}
+
+
+def test_a_folder_with_subjects_and_labels_in_its_paths(tmp_path):
+    for (subject, label), own in rows().partition_by("subject", "label", as_dict=True).items():
+        save(tmp_path / subject / f"{label}.csv", own.drop("subject", "label"))
+    save(tmp_path / "README.txt", "Notes")
+    save(tmp_path / "8" / "._sitting.csv", "left by macOS")
+    options = OPTIONS | {"subject": None, "label": None, "path": "{subject}/{label}.csv"}
+    windows = import_files(tmp_path, tmp_path / "8", **options).windows()
+    assert (windows.groups.tolist(), windows.y.tolist()) == (["007"] * 6 + ["8"] * 6, [0, 0, 0, 1, 1, 1] * 2)
+    with pytest.raises(DataError, match="does not end like --path"):
+        import_files(tmp_path, **options | {"path": "{subject}/{label}_*.csv"})
+
+
+@pytest.mark.parametrize("clock", [{}, {"time": None, "rate": 50}])
+def test_intervals_equal_a_column_of_labels(imported, tmp_path, clock):
+    labels = save(tmp_path / "labels.csv", INTERVALS + "9;0;1;running\n")
+    mine = imported(rows().drop("label"), label=None, labels=labels, **clock)
+    assert mine.manifest.repairs == {"label interval that covers no sample, ignored": 1}
+    assert mine.fingerprint == imported(rows()).fingerprint
+
+
+def test_intervals_by_file(tmp_path):
+    for name in "ab":
+        save(tmp_path / f"{name}.csv", rows((name,), seed=ord(name)))
+    labels = save(tmp_path / "labels.csv", "file,start,end,label\na.csv,1,5,sit\nb,7,11,walk\n")
+    found = import_files(tmp_path, **OPTIONS | {"label": None, "labels": labels}).labels.to_pydict()
+    assert (found["recording"], found["start"], found["activity"]) == (
+        [0, 1],
+        [10**9, 7 * 10**9],
+        ["sit", "walk"],
+    )
+
+
+def test_local_intervals_on_an_epoch_clock_need_a_zone(imported, tmp_path):
+    frame = rows(("1",)).with_columns(pl.col("time") * 1000 + EPOCH_MS)
+    labels = save(tmp_path / "labels.csv", "start,end,label\n2024-03-01 11:00:02,2024-03-01 11:00:06,sit\n")
+    with pytest.raises(DataError, match="Give --timezone"):
+        imported(frame, label=None, labels=labels)
+    mine = imported(frame, label=None, labels=labels, timezone="Europe/Paris")
+    assert (mine.labels["start"].to_pylist(), mine.labels["end"].to_pylist()) == ([2 * 10**9], [6 * 10**9])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("start,end,label\n0,6,sit\n", "line 2: this interval fits more than one recording"),
+        (INTERVALS + "8;5;7;running\n", "line [56]: this interval overlaps"),
+        (INTERVALS + "8;200;100;running\n", "line 6: .*not after the start"),
+        ("subject,start,end,label\n7,0,6,sit\n", "covers a sample"),
+    ],
+)
+def test_ambiguous_intervals(imported, tmp_path, content, cause):
+    with pytest.raises(DataError, match=cause):
+        imported(rows(), label=None, labels=save(tmp_path / "labels.csv", content))
+
+
+def test_mapping_and_placement(imported):
+    frame = rows(labels=("Walking Upstairs", "stroll", "jogging", "yoga"))
+    mine = imported(frame, map={"Stroll": "walk", "jogging": ""}, placement="Left wrist")
+    assert mine.description.canonical == {"stroll": "walk", "walking_upstairs": "upstairs"}
+    assert mine.description.cross.classes == mine.description.canonical
+    assert set(mine.channels["placement"].to_pylist()) == {"left_wrist"}
+
+
+def test_imports_are_sources_and_targets(imported):
+    imported(rows(), name="two")
+    imported(rows(("1",), rate=100, seed=1), name="one", subject=None, gyro=(), gyro_unit=None)
+    for source, target, count in (("two", "one", 4), ("one", "two", 8)):
+        (record,) = harbench.evaluate("majority", protocol="cross-acc", sources=source, targets=target)
+        assert record.n_test == count
+
+
+def test_acceleration_without_gravity(imported):
+    frame = rows().with_columns(pl.col("ax") - 9.80665)
+    with pytest.raises(DataError, match="add --no-gravity"):
+        imported(frame)
+    mine = imported(frame, gravity=False)
+    assert [channel.gravity for channel in mine.windows().channels[:3]] == [False] * 3
+    with pytest.raises(HarbenchError, match="without gravity"):
+        cross_task(mine.description, gyro=False)

@@ -1,0 +1,161 @@
+"""Text as it was saved: the right value, or a message with the file, line and cause."""
+
+import os
+
+import polars as pl
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import harbench
+from harbench.errors import DataError, HarbenchError
+from harbench.importing.options import split_options
+from harbench.importing.signals import read_signals
+from tests.support import cli
+from tests.support.own_data import OPTIONS, import_files, rows, save
+
+HEADER = "subject,label,time,ax,ay,az,gx,gy,gz\n"
+
+
+def text(**third):
+    """Five rows, with changes to the cells of the third, which is line 4."""
+    cells = [
+        {"subject": "1", "label": "sit", "time": f"{n / 50}", "ax": "9.8", "ay": "0.5", "rest": "0,0,0,0"}
+        for n in range(5)
+    ]
+    cells[2] |= third
+    return HEADER + "".join(",".join(row.values()) + "\n" for row in cells)
+
+
+def test_whole_numbers_that_were_saved_as_floats_are_the_same_names(imported):
+    as_floats = imported(rows(("1.0", "10.0"), labels=("2.0", "3.0")))
+    assert as_floats.subjects["id"].to_pylist() == ["1", "10"]
+    assert as_floats.fingerprint == imported(rows(("1", "10"), labels=("2", "3"))).fingerprint
+
+
+def test_a_label_that_the_terminal_cannot_show_is_escaped(tmp_path):
+    file = save(tmp_path / "in.csv", rows(labels=("café", "walk")))
+    options = (f"--{name.replace('_', '-')}={value}" for name, value in OPTIONS.items())
+    done = cli.harbench("import", "mine", file, *options, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert "caf\\xe9" in done.stdout
+
+
+def test_names_stay_text(imported):
+    mine = imported(rows(("007", "7", "NA", "=1+1"), labels=("NA", "None", "01")))
+    assert set(mine.subjects["id"].to_pylist()) == {"007", "7", "NA", "=1+1"}
+    assert mine.windows().classes == ("01", "na", "none")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "label", "stated"),
+    [
+        ("cp1252", "café", None),
+        ("utf-8", "舰里 ✅", None),
+        ("utf-16", "ходьба", None),
+        ("cp1251", "ходьба", "cp1251"),
+    ],
+)
+def test_encodings(tmp_path, encoding, label, stated):
+    path = save(tmp_path / "in.csv", "# €€€ §§§\n" + rows(labels=("sit", label)).write_csv(), encoding)
+    assert label.replace(" ", "_") in import_files(path, **OPTIONS, encoding=stated).windows().classes
+
+
+def test_a_wrong_encoding(tmp_path):
+    with pytest.raises(DataError, match="--encoding"):
+        import_files(save(tmp_path / "in.csv", text(label="é"), "cp1252"), **OPTIONS, encoding="utf-8")
+    with pytest.raises(DataError, match="--encoding"):
+        import_files(save(tmp_path / "in.csv", text(), "utf-16-le"), **OPTIONS)
+
+
+@pytest.mark.parametrize(
+    ("third", "cause"),
+    [
+        ({"ay": "about 3"}, "'about 3' in the column 'ay' is not a number"),
+        ({"ay": "inf"}, "infinite"),
+        ({"ay": "1e39"}, "too large"),
+        ({"ay": '"1,234.5"'}, "both commas and points"),
+        ({"ay": "0,5"}, "has 10 fields.*decimal comma"),
+        ({"rest": "0,0"}, "has 7 fields"),
+        ({"label": '"sit'}, "not valid CSV"),
+        ({"time": ""}, "gives no time"),
+        ({"time": "noon"}, "is not a time"),
+        ({"time": "1e15"}, "too large to be a time"),
+        ({"subject": "9" * 5000}, "over 250 characters"),
+        ({"subject": " "}, "names no subject"),
+    ],
+)
+def test_a_bad_cell_is_named_by_its_line(imported, third, cause):
+    with pytest.raises(DataError, match=rf"in\.csv, line 7\b.*{cause}"):
+        imported("A title\n\n" + text(**third).replace(HEADER, HEADER + "\n"), time_unit="s")
+
+
+def test_a_comma_that_may_be_between_thousands(imported):
+    frame = rows().with_columns(time=(pl.col("time") * 1000).round().map_elements("{:,.0f}".format))
+    with pytest.raises(DataError, match=r"line 52: '1,000'.*between thousands"):
+        imported(frame)
+
+
+def test_missing_values_and_a_cut_off_line_are_counted(imported):
+    mine = imported(text(ax="n/a", ay="") + "1,sit,0.1,9.")
+    assert mine.manifest.repairs == {"incomplete last line, dropped": 1, "missing value, left missing": 2}
+    assert pl.Series(mine.samples()["acc_y"]).is_nan().to_list() == [False, False, True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("content", "changes", "cause"),
+    [
+        ("", {}, "is empty"),
+        (HEADER, {}, "no rows"),
+        ("PK\x03\x04", {}, "workbook or an archive"),
+        ("PAR1", {}, "cannot be read as Parquet"),
+        (text(), {"label": "lable"}, "line 1: there is no column 'lable'. Did you mean label"),
+        (text().replace("gz", "gz,ax", 1), {}, "columns 4 and 10 are both 'ax'"),
+        (text(), {"acc": "ax,ay,ay"}, "named twice"),
+        (text().replace("sit", ""), {}, "0 different labels"),
+        (text(subject="A").replace("\n1,", "\na,"), {}, "may or may not be"),
+        (text(), {"acc_unit": None}, "go together"),
+        (text(), {"time": None}, "--time COL, or --rate"),
+        (text(), {"placement": "wirst"}, "Did you mean .*wrist"),
+        (text(), {"map": {"sat": "sit"}}, "no label in the data"),
+        (text(), {"map": {"sit": "perch"}}, "no shared activity"),
+    ],
+)
+def test_clear_refusals(imported, content, changes, cause):
+    with pytest.raises(HarbenchError, match=cause):
+        imported(content, **changes)
+
+
+def test_a_pandas_frame_with_missing_labels_and_float_ids():
+    frame = rows(("1", "2")).with_columns(pl.col("subject").cast(pl.Float64)).to_pandas()
+    frame["label"] = frame["label"].map({"sitting": 1})
+    mine = harbench.import_frame("mine", frame, **OPTIONS)
+    assert mine.labels["activity"].to_pylist() == ["1", "1"]
+    assert mine.subjects["id"].to_pylist() == ["1", "2"]
+    with pytest.raises(HarbenchError, match="Did you mean acc_unit"):
+        harbench.import_frame("other", frame, **OPTIONS, acc_units="g")
+
+
+def test_signals_need_no_subject_or_label(tmp_path):
+    frame = rows(("1",)).drop("subject", "label").with_columns(pl.col("time") + 100)
+    options, *_ = split_options(OPTIONS)
+    read = read_signals([save(tmp_path / "in.csv", frame)], options)
+    (recording,) = read.recordings
+    assert (recording.subject, recording.labels, read.origins) == (None, (), [100 * 10**9])
+    assert recording.signals["imu"].values.shape == (600, len(read.channels))
+
+
+@settings(max_examples=100, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(
+    st.sampled_from([text(), text().replace(",0.0", ",2024-03-01T10:00:00.0")]),
+    st.lists(st.tuples(st.integers(0, 300), st.integers(0, 30), st.text(',;"\n\r .-eE019:Z\0é', max_size=6))),
+)
+def test_no_edit_crashes_the_reader(tmp_path, content, edits):
+    for at, length, new in edits[:3]:
+        content = content[: at + 30] + new + content[at + 30 + length :]
+    signal, labelling, _ = split_options(OPTIONS)
+    try:
+        read = read_signals([save(tmp_path / "in.csv", content)], signal, labelling)
+    except HarbenchError as error:
+        assert "in.csv" in str(error)
+    else:
+        assert all((r.signals["imu"].t[1:] > r.signals["imu"].t[:-1]).all() for r in read.recordings)
