@@ -17,12 +17,12 @@ from harbench.datasets import registry
 from harbench.hub.pins import can_rank
 from harbench.leaderboard import suites
 from harbench.leaderboard.folder import read_contents
-from harbench.protocols.pairing import RANKED_POOL
-from harbench.results.record import BoardKey, Record, read_record
+from harbench.protocols.cross import CROSS
+from harbench.results.record import Record, read_record
 
 BOARDS = Path(__file__).parents[1] / "leaderboards"
 REFERENCE = ("majority", "forest", "strong")
-POOL = tuple(sorted(RANKED_POOL))
+POOL = tuple(sorted(CROSS.pool))
 
 
 class Run(NamedTuple):
@@ -62,24 +62,28 @@ def fill(run: Run, filed: Sequence[Record]) -> bool:
         command = [sys.executable, "-m", "harbench", *arguments]
         return subprocess.run(command, stdin=subprocess.DEVNULL, check=False).returncode == 0
 
-    taken = {BoardKey.of(record) for record in filed if record.model == run.model}
+    taken = {record.board for record in filed if record.model == run.model}
     with tempfile.TemporaryDirectory() as out:
         named = [f"--dataset={name}" for name in run.datasets]
         ran = harbench("evaluate", run.model, "--protocol", run.protocol, *named, "--out", out)
         records = {path: read_record(path) for path in Path(out).glob("*.json")}
-        new = [path for path, record in records.items() if record.ranked and BoardKey.of(record) not in taken]
+        new = [path for path, record in records.items() if record.ranked and record.board not in taken]
         return bool(new) and harbench("submit", *new, "--to", BOARDS) and ran
+
+
+def current_records() -> list[Record]:
+    return [entry.record for entry in read_contents(BOARDS).entries.values() if not entry.key.superseded]
 
 
 def main(only: Sequence[str]) -> int:
     wanted = {member for name in only for member in registry.expand(name)}
-    failed, filed = [], list(read_contents(BOARDS).records.values())
+    failed, filed = [], current_records()
     for run in runs():
         if (wanted and not wanted.issuperset(run.datasets)) or is_filed(run, filed):
             continue
         if not fill(run, filed):
             failed.append(run)
-        filed = list(read_contents(BOARDS).records.values())
+        filed = current_records()
     for run in failed:
         print(f"Not filled: {run.model}, {run.protocol}, {' '.join(run.datasets)}", file=sys.stderr)
     return int(bool(failed))

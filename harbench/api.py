@@ -1,25 +1,27 @@
 """What `import harbench` gives."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from msgspec import structs
-
-from harbench.errors import HarbenchError
+from harbench.errors import Failure, HarbenchError
 from harbench.hub import store
 from harbench.hub.stored import StoredDataset
 from harbench.interop.examples import Examples, cut_examples
 from harbench.interop.tables import huggingface_dataset, named_table, pandas_frame
 from harbench.protocols.trials import View
-from harbench.schema import SlidingTask
+from harbench.tasks.overrides import overridden
 
 if TYPE_CHECKING:
     import polars as pl
     from numpy.typing import ArrayLike
 
+    from harbench.evaluation.options import Options
     from harbench.results.record import Record
+
+Datasets = str | StoredDataset | Sequence[str | StoredDataset]
 
 
 class Dataset(StoredDataset):
@@ -36,20 +38,18 @@ class Dataset(StoredDataset):
         seconds: float | None = None,
         hop: float | None = None,
         rate: float | None = None,
+        events: int | None = None,
         channels: Sequence[str] | None = None,
+        classes: Sequence[str] | None = None,
     ) -> Examples:
-        """A task's examples, by default the first's. With `seconds` alone, the hop keeps its share of it."""
-        spec = self.description.task(task)
-        names = None if channels is None else tuple(_listed(channels))
-        wanted = {"seconds": seconds, "hop": hop, "rate": rate, "channels": names}
-        changes = {name: value for name, value in wanted.items() if value is not None}
-        if unsupported := [name for name in changes if not hasattr(spec, name)]:
-            raise HarbenchError(
-                f"{self.id}:{spec.name} has no sliding windows, so it takes no {unsupported[0]}."
-            )
-        if isinstance(spec, SlidingTask) and seconds is not None and hop is None:
-            changes["hop"] = seconds * spec.hop / spec.seconds
-        return cut_examples(View(self, structs.replace(spec, **changes)))
+        """A task's examples, by default the first's. The options are the overrides of `evaluate`."""
+        from harbench.evaluation.grid import override_grid
+
+        given = {"seconds": seconds, "hop": hop, "rate": rate, "events": events}
+        overrides, *more = override_grid(given | {"channels": channels, "classes": classes})
+        if more:
+            raise HarbenchError("windows cuts one way at a time. Give one value for each option.")
+        return cut_examples(View(self, overridden(self, self.description.task(task), overrides), overrides))
 
     def to_polars(self, table: str | None = None, *, labelled: bool = False) -> "pl.DataFrame":
         """A stream, or a table such as `labels`. By default the first stream, or a home's events.
@@ -111,45 +111,93 @@ def import_frame(name: str, frame: Any, *, replace: bool = False, **options: Any
 
 def evaluate(
     model: Any,
-    datasets: Sequence[str] = (),
+    datasets: Datasets = (),
     protocol: str | None = None,
     *,
-    sources: Sequence[str] = (),
-    targets: Sequence[str] = (),
+    sources: Datasets = (),
+    targets: Datasets = (),
+    name: str | None = None,
+    params: Mapping[str, Any] | None = None,
+    seconds: float | Sequence[float] | None = None,
+    hop: float | Sequence[float] | None = None,
+    rate: float | Sequence[float] | None = None,
+    events: int | Sequence[int] | None = None,
+    channels: Sequence[str] | None = None,
+    classes: Sequence[str] | None = None,
+    test_groups: Sequence[str | int] | None = None,
     out: str | os.PathLike[str] | None = None,
     jobs: int = 1,
     seed: int | None = None,
     seeds: int | None = None,
     timeout: float | None = None,
     scheduler: str | None = None,
+    resume: bool = False,
+    save_model: bool = False,
+    report: bool = False,
 ) -> "list[Record]":
     """Like `harbench evaluate`, but writes records only to a given `out`.
 
-    `model` is an estimator, a torch module, a `build` function, a file, a baseline's name, or a list.
-    """
-    from harbench.evaluation import evaluate as evaluation
+    `model` is an estimator, a torch module, a `build` function, a file or a baseline's name; a list of
+    these; or a dict of them by name. `params` is `--set`, where a list holds the values to try:
 
-    results = evaluation.evaluate(
-        model if isinstance(model, list | tuple) else [model],
-        datasets=_listed(datasets),
+        harbench.evaluate("my_model.py", "hapt", params={"depth": [4, 8]}, seconds=[2, 5])
+    """
+    from harbench.evaluation.options import Options
+
+    windows = {"seconds": seconds, "hop": hop, "rate": rate, "events": events}
+    options = Options(
+        models=model if isinstance(model, list | tuple | dict) else [model],
+        name=name,
+        params={} if params is None else params,
         protocol=protocol,
+        datasets=_listed(datasets),
         sources=_listed(sources),
         targets=_listed(targets),
+        overrides=windows | {"channels": channels, "classes": classes, "test_groups": test_groups},
         out=None if out is None else Path(out),
         jobs=jobs,
         seed=seed,
         seeds=seeds,
         timeout=timeout,
         scheduler=scheduler,
+        resume=resume,
+        save_model=save_model,
+        report=report,
     )
-    if results.failures:
-        causes = "\n".join(f"{failure.label}: {failure.cause}" for failure in results.failures)
-        raise EvaluationFailed(causes, results.records)
-    return results.records
+    done = carry_out(options)
+    if failures := [*done.failures, *done.unsaved]:
+        raise EvaluationFailed("\n".join(map(str, failures)), done.records)
+    return done.records
 
 
-def _listed(names: Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
+@dataclass
+class Evaluation:
+    records: "list[Record]"
+    failures: list[Failure]
+    saved: list[Path] = field(default_factory=list)  # the folders of saved models
+    unsaved: list[Failure] = field(default_factory=list)
+    reports: list[Path] = field(default_factory=list)
+
+
+def carry_out(options: "Options") -> Evaluation:
+    """Scores, then reports, then saves, for the function above and for the command."""
+    from harbench.evaluation.evaluate import evaluate as score
+
+    plan, results = score(options)
+    done = Evaluation(results.records, results.failures)
+    if options.report and options.out:
+        from harbench.reports.site.web_page import write_reports
+
+        done.reports = write_reports(done.records, options.out)
+    if options.save_model and options.out:
+        from harbench.deploy.saving import save_models
+
+        done.saved, done.unsaved = save_models(plan, done.records, options.out, options.timeout)
+    return done
+
+
+def _listed(datasets: Datasets) -> Sequence[str | StoredDataset]:
+    return [datasets] if isinstance(datasets, str) or not isinstance(datasets, Iterable) else list(datasets)
 
 
 def _as_dataset(stored: StoredDataset) -> Dataset:

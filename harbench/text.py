@@ -1,6 +1,7 @@
 """Text for people to read. A user's text stays text wherever it is written."""
 
 import re
+from collections.abc import Sequence
 
 # Control characters, and those that hide or reorder text. Listed, since Unicode's tables vary with Python.
 _UNPRINTABLE = re.compile(
@@ -31,3 +32,9 @@ def readable_size(size: int) -> str:
         if size >= factor:
             return f"{size / factor:.1f} {unit}"
     return f"{size} B"
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    if len(names) <= most:
+        return ", ".join(names)
+    return f"{', '.join(names[:3])}, ... {names[-1]} ({len(names):,} in all)"

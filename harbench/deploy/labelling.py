@@ -14,8 +14,7 @@ from msgspec import Struct, field
 from harbench.deploy.new_recordings import Run
 from harbench.deploy.pickling import restoring_job
 from harbench.deploy.saved_model import SavedModel
-from harbench.evaluation.answers import labels, probabilities
-from harbench.evaluation.execute import checked_labels
+from harbench.evaluation.answers import checked_labels, labels, probabilities
 from harbench.evaluation.packing import filled
 from harbench.evaluation.workers.local import LocalWorkers
 from harbench.models.contract import Task

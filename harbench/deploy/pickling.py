@@ -1,5 +1,6 @@
 """A fitted model to bytes, and back to life in another worker."""
 
+import io
 import pickle
 import sys
 from collections.abc import Callable, Sequence
@@ -13,7 +14,7 @@ import numpy as np
 from harbench.deploy.saved_model import PICKLE, SOURCE, SavedModel
 from harbench.errors import HarbenchError, ModelError
 from harbench.evaluation.answers import labels, probabilities
-from harbench.evaluation.job import Job, TrainingSet
+from harbench.evaluation.job import Job, Place, TrainingSet
 from harbench.models.code import ModelCode, from_memory
 from harbench.models.contract import Task
 from harbench.models.loading import load_module, seed_everything
@@ -33,8 +34,20 @@ class _Package:
     answers: Floats | None  # None if they differ from call to call
 
 
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        """Format 1 pickled the package itself, from where its class then was."""
+        moved = (module, name) == ("harbench.evaluation.pickling", "_Package")
+        return _Package if moved else super().find_class(module, name)
+
+
+def _read_package(content: bytes) -> _Package:
+    found = _Unpickler(io.BytesIO(content)).load()
+    return found if isinstance(found, _Package) else _Package(**found)
+
+
 def pickled(
-    source: ModelCode, mean: Floats, spread: Floats, seen: Sequence[int], model: Any, task: Task
+    code: ModelCode, mean: Floats, spread: Floats, seen: Sequence[int], model: Any, task: Task
 ) -> bytes:
     try:
         content = cloudpickle.dumps(model)
@@ -42,7 +55,7 @@ def pickled(
         raise ModelError(
             f"The fitted model cannot be pickled ({error}). Give it __getstate__ and __setstate__."
         ) from error
-    entry = str(source.folder / source.entry)
+    entry = str(code.folder / code.entry)
     modules = list(sys.modules.items())
     name = next((key for key, one in modules if getattr(one, "__dict__", {}).get("__file__") == entry), None)
     rng, shape = np.random.default_rng(0), (_PROBES, len(task.channels))
@@ -54,35 +67,46 @@ def pickled(
         answers = first if np.allclose(first, second) else None
     except Exception:  # a model may refuse values that no sensor would give
         answers = None
-    return pickle.dumps(_Package(content, name, probes, answers))
+    return pickle.dumps(vars(_Package(content, name, probes, answers)))
 
 
 def restoring_job(folder: Path, saved: SavedModel, then: Callable[[Any, Task], Any]) -> Job:
     """A job that calls `then` on the saved model."""
     folder, task = folder.resolve(), saved.model_task
+    kept = folder / SOURCE
     try:
-        files = {name: (folder / SOURCE / name).read_bytes() for name in saved.files}
+        files = {name: (kept / saved.folder / name).read_bytes() for name in saved.files}
+        for name in saved.other_files:
+            (kept / name).stat()
         content = (folder / PICKLE).read_bytes()
     except OSError as error:
         raise HarbenchError(
             f"{error.filename} cannot be read. Copy the whole of the saved folder."
         ) from error
-    source = ModelCode(
-        name=saved.model, kind=saved.code.kind, folder=folder / SOURCE, entry=saved.entry, files=files
+    code = ModelCode(
+        name=saved.model,
+        kind=saved.code.kind,
+        folder=kept / saved.folder,
+        entry=saved.code.entry,
+        files=files,
     )
-    restored = _Restored(source, content, saved, then)
+    restored = _Restored(code, content, saved, then)
     nothing = TrainingSet(
         task, np.empty((0, len(task.channels), task.length), np.float32), np.empty(0, int), np.empty(0, str)
     )
-    carrier = replace(from_memory(restored), folder=source.folder, libraries=frozenset(saved.imports))
-    return Job(carrier, nothing, then=_Restored.use)
+    carrier = replace(from_memory(restored), folder=code.folder, libraries=frozenset(saved.imports))
+    place = Place(
+        working=None if saved.working_folder is None else kept / saved.working_folder,
+        copies={original: kept / name for name, original in saved.other_files.items()},
+    )
+    return Job(carrier, nothing, then=_Restored.use, place=place)
 
 
 @dataclass
 class _Restored:
     """Stands in for an estimator, so that a saved model runs in a worker as any other does."""
 
-    source: ModelCode
+    code: ModelCode
     content: bytes
     saved: SavedModel
     then: Callable[[Any, Task], Any]
@@ -103,11 +127,11 @@ class _Restored:
             + ". Install those versions, or save it again."
         )
         try:
-            package = pickle.loads(self.content)
+            package = _read_package(self.content)
         except Exception as error:
             raise ModelError(f"{PICKLE} is damaged ({error}). Copy or save the model again.") from error
-        if self.source.kind == "file":
-            module = load_module(self.source)
+        if self.code.kind == "file":
+            module = load_module(self.code)
             sys.modules[package.module or module.__name__] = module
         try:
             model = pickle.loads(package.model)

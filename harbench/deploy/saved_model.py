@@ -1,29 +1,27 @@
-"""A saved model's folder: its description, its pickle, its captured source and any ONNX file."""
+"""A saved model's folder: its description, its pickle, its code and files, and any ONNX file."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta
 
 from harbench.errors import HarbenchError
 from harbench.models.contract import Task
-from harbench.results.record import Amount, Code, Count, Hardware
+from harbench.results.record import Hardware
+from harbench.results.run import Amount, Code, Count, Strict
 from harbench.schema import Channel
+from harbench.tasks.overrides import Overrides
 from harbench.versioned import Format
 
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION, PICKLE, SOURCE, ONNX = "model.json", "model.pickle", "source", "model.onnx"
 TRUST = (
     "A saved model holds a pickle and Python files, which run when it is used. Use only one that you trust."
 )
 
 
-class _Part(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    pass
-
-
-class Input(_Part, frozen=True, kw_only=True):
+class Input(Strict, frozen=True, kw_only=True):
     """The model takes float32 (n, channels, length), in the channels' units and without NaN."""
 
     kind: str  # of task: sliding, person, clip, peak, minute or event
@@ -40,14 +38,14 @@ class Input(_Part, frozen=True, kw_only=True):
             raise ValueError("there must be a mean for each channel")
 
 
-class DeviceCost(_Part, frozen=True, kw_only=True):
+class DeviceCost(Strict, frozen=True, kw_only=True):
     parameters: Count | None
     multiply_adds: Count | None
     size_bytes: Count
     latency_ms: Amount  # one window alone, the best of a few calls
 
 
-class OnnxCheck(_Part, frozen=True, kw_only=True):
+class OnnxCheck(Strict, frozen=True, kw_only=True):
     """The exported file under onnxruntime, against the model itself."""
 
     windows: Count
@@ -57,12 +55,14 @@ class OnnxCheck(_Part, frozen=True, kw_only=True):
     latency_ms: Amount
 
 
-class SavedModel(_Part, frozen=True, kw_only=True):
+class SavedModel(Strict, frozen=True, kw_only=True):
     format: int = FORMAT
     warning: str = TRUST
     model: str
+    params: dict[str, Any]
     protocol: str
     task: str
+    overrides: Overrides
     seed: Count
     classes: tuple[str, ...]
     trained_classes: tuple[Count, ...]  # the indexes of those that had a training window
@@ -71,8 +71,10 @@ class SavedModel(_Part, frozen=True, kw_only=True):
     fingerprints: dict[str, str]
     task_versions: dict[str, int]
     code: Code
-    entry: str  # the model's file, within `source`
-    files: tuple[str, ...]
+    folder: str  # the model's own, within `source`
+    files: tuple[str, ...]  # its code, within that
+    other_files: dict[str, str]  # what it read, within `source`, each with a digest of the original's path
+    working_folder: str | None  # within `source`, if it reads files by relative paths
     imports: tuple[str, ...]
     cost: DeviceCost
     onnx: OnnxCheck | None = None
@@ -85,10 +87,17 @@ class SavedModel(_Part, frozen=True, kw_only=True):
         return Task(self.classes, self.input.channels, self.input.rate, self.input.length, self.seed)
 
 
+def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(fields.get("code"), dict):
+        fields["code"]["entry"] = fields.pop("entry", None)
+    return fields | {"params": {}, "overrides": {}, "folder": ".", "other_files": {}, "working_folder": None}
+
+
 _FORMAT = Format(
     noun="a saved model's description",
     content=SavedModel,
     version=FORMAT,
+    migrations={1: _from_format_1},
     limit_mib=8,
     remedy="Save the model again.",
 )

@@ -1,10 +1,10 @@
 """Fits a model on all of a task's windows and keeps it, for `evaluate --save-model`."""
 
-import re
+import os
 import shutil
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -26,16 +26,17 @@ from harbench.deploy.saved_model import (
     read_saved,
 )
 from harbench.errors import Failure, HarbenchError
-from harbench.evaluation.job import Query, Workers
+from harbench.evaluation.evaluate import Plan
+from harbench.evaluation.job import Query, Reads, Workers
+from harbench.evaluation.model_files import identify, is_unchanged, path_digest
 from harbench.evaluation.packing import channel_means, pack
-from harbench.evaluation.runner import Results
+from harbench.evaluation.workers.local import LocalWorkers
 from harbench.hub.atomic import write_atomically
-from harbench.models.code import ModelCode, code_digest
+from harbench.models.code import ModelCode
 from harbench.notices import log
-from harbench.protocols.protocol import Protocol, Request
 from harbench.protocols.trials import Rows, Study, Trial, View
-from harbench.results.record import Code
-from harbench.schema import SlidingTask
+from harbench.results.record import Record
+from harbench.results.run import Run, canonical
 from harbench.schema.arrays import Floats
 from harbench.tasks.timelines import Timeline
 from harbench.tasks.windows import Windows
@@ -45,92 +46,92 @@ _CHECKED_WINDOWS = 2048
 
 
 @dataclass(frozen=True)
-class _TrainingSet:
-    name: str
+class _AllData:
+    """The windows from which a protocol draws its training rows, whole."""
+
+    name: tuple[str, ...]
     views: tuple[View, ...]
     rows: Rows
 
 
 def save_models(
-    sources: Sequence[ModelCode],
-    protocol: Protocol,
-    request: Request,
-    results: Results,
-    workers: Workers,
-    seed: int,
-    out: Path,
-) -> None:
-    """Adds to `results` a folder for each model and each set of data that it was trained on for a score."""
-    trained = {(record.model, frozenset(record.train)) for record in results.records}
-    for data in _training_sets(protocol, request):
-        for source in sources:
-            if (source.name, frozenset(view.dataset.id for view in data.views)) not in trained:
+    plan: Plan, records: Sequence[Record], out: Path, timeout: float | None
+) -> tuple[list[Path], list[Failure]]:
+    """A folder for each model and each set of data that it was trained on for a score, at the first seed."""
+    folders, failures = [], []
+    with closing(LocalWorkers(1, timeout)) as workers:
+        for data, code in ((data, code) for data in _all_data(plan) for code in plan.codes):
+            if (run := next((record for record in records if _trained(record, code, data)), None)) is None:
                 continue
-            folder = out / MODELS / _folder_name(source.name, protocol.name, data.name, f"seed{seed}")
-            log.info(f"{source.name} on {data.name}: fitting on all {len(data.rows):,} windows")
+            folder = out / MODELS / run.stem(run.model, run.protocol, *data.name)
+            log.info(f"{run.label} on {'.'.join(data.name)}: fitting on all {len(data.rows):,} windows")
             try:
-                saved, X = _fit_and_write(source, protocol, data, workers, seed, folder)
+                saved, X = _fit_and_write(code, run, data, workers, folder)
                 _check_and_export(folder, saved, X, workers)
             except HarbenchError as error:
-                log.info(f"failed: saving {folder.name}: {error}")
-                results.unsaved.append(Failure(folder.name, str(error)))
+                log.error(f"failed: saving {folder.name}: {error}")
+                failures.append(Failure(folder.name, str(error)))
             else:
-                results.saved.append(folder)
+                folders.append(folder)
+    return folders, failures
 
 
-def _training_sets(protocol: Protocol, request: Request) -> Iterator[_TrainingSet]:
-    """The windows from which the protocol draws its training rows, whole."""
-    done: set[str] = set()
-    for study in protocol.plan(request):
+def _all_data(plan: Plan) -> Iterator[_AllData]:
+    done = set()
+    for study in plan.studies():
         if not isinstance(study, Study):
             continue
-        drawn = {id(trial.train.windows): trial for trial in study.trials if trial.tests}
+        drawn = {id(trial.train.windows): trial for trial in study.trials}
         for trial in drawn.values():
             views, windows = trial.tests[0].cell.train, trial.train.windows
-            name = f"{trial.train.dataset}.{views[0].task.name}"
-            if len(drawn) > 1:  # one task at several placements
-                name += f".{windows.channels[0].placement}"
-            if name not in done:
-                done.add(name)
-                yield _TrainingSet(name, views, Rows.all(trial.train.dataset, windows))
+            name: tuple[str, ...] = (trial.train.dataset, views[0].task.name)
+            if len(drawn) > 1:
+                name += (str(windows.channels[0].placement),)  # one task at several placements
+            if (key := (name, canonical(views[0].overrides))) not in done:
+                done.add(key)
+                yield _AllData(name, views, Rows.all(trial.train.dataset, windows))
 
 
-def _folder_name(*parts: str) -> str:
-    name = re.sub(r"[^\w.+-]+", "-", ".".join(parts)).encode()
-    if len(name) > 200:  # a large pool would pass the file system's limit
-        return f"{name[:180].decode(errors='ignore')}.{code_digest(name)[:12]}"
-    return name.decode()
+def _trained(run: Run, code: ModelCode, data: _AllData) -> bool:
+    first = data.views[0]
+    return (
+        run.identity[:2] == (code.name, canonical(code.params))
+        and run.train == [view.dataset.id for view in data.views]
+        and (run.task, run.overrides) == (first.task.name, first.overrides)
+    )
 
 
 def _fit_and_write(
-    source: ModelCode, protocol: Protocol, data: _TrainingSet, workers: Workers, seed: int, folder: Path
+    code: ModelCode, run: Run, data: _AllData, workers: Workers, folder: Path
 ) -> tuple[SavedModel, Floats]:
     """Also returns some of the training windows, to check the saved model on."""
-    job, windows = pack(Trial(data.rows, ()), source, seed), data.rows.windows
-    X = job.lesson.X[:: -(-len(windows) // _CHECKED_WINDOWS)]
+    job, windows = pack(Trial(data.rows, ()), code, run.seed), data.rows.windows
+    assert job.training
+    X = job.training.X[:: -(-len(windows) // _CHECKED_WINDOWS)]
     mean, seen = channel_means(windows.X), tuple(np.unique(windows.y).tolist())
-    keep = partial(pickled, source, mean, X.std(axis=(0, 2))[:, None], seen)
+    keep = partial(pickled, code, mean, X.std(axis=(0, 2))[:, None], seen)
     outcome = workers.run(replace(job, queries=(Query(X[:16]),), then=keep))
-    if outcome.other_code:
-        log.info(
-            f"The saved model lacks code that was imported from: {', '.join(sorted(outcome.other_code))}."
-        )
+    kept = _KeptFiles.of(code, outcome.reads)
     parameters, multiply_adds = (outcome.figures.get(name) for name in ("parameters", "multiply_adds"))
     saved = SavedModel(
-        model=source.name,
-        protocol=protocol.name,
-        task=data.views[0].task.name,
-        seed=seed,
+        model=run.model,
+        params=run.params,
+        protocol=run.protocol,
+        task=run.task,
+        overrides=run.overrides,
+        seed=run.seed,
         classes=windows.classes,
         trained_classes=seen,
         input=_input(data.views[0], windows, mean),
         windows=len(windows),
         fingerprints={view.dataset.id: view.dataset.fingerprint for view in data.views},
         task_versions={view.dataset.id: view.task.version for view in data.views},
-        code=Code(kind=source.kind, sha256=source.sha256),
-        entry=source.entry,
-        files=tuple(sorted(source.files)),
-        imports=tuple(sorted(source.libraries)),
+        code=identify(code, outcome.reads.files),
+        folder=kept.name(code.folder),
+        files=tuple(sorted(code.files)),
+        other_files={kept.name(path): path_digest(path) for path in kept.contents},
+        working_folder=kept.name(Path.cwd()) if outcome.reads.from_working_folder else None,
+        imports=tuple(sorted(code.libraries)),
         cost=DeviceCost(
             parameters=None if parameters is None else round(parameters),
             multiply_adds=None if multiply_adds is None else round(multiply_adds),
@@ -140,25 +141,43 @@ def _fit_and_write(
         libraries=outcome.libraries,
         hardware=outcome.hardware,
     )
-    files = {f"{SOURCE}/{name}": code for name, code in source.files.items()}
+    contents = kept.contents | {code.folder / name: text for name, text in code.files.items()}
+    files = {f"{SOURCE}/{kept.name(path)}": content for path, content in contents.items()}
     _write(folder, saved, files | {PICKLE: outcome.extra, DESCRIPTION: encode_saved(saved)})
     return saved, X
 
 
+@dataclass(frozen=True)
+class _KeptFiles:
+    """The files that a fit read. They keep their places around the model's own, so relative paths hold."""
+
+    root: Path
+    contents: dict[Path, bytes]
+
+    @staticmethod
+    def of(code: ModelCode, reads: Reads) -> "_KeptFiles":
+        paths = [Path(name) for name in reads.files]
+        if changed := [path for path in paths if not is_unchanged(path, reads.files[str(path)])]:
+            raise HarbenchError(f"{changed[0]} changed while the model was being fitted. Run it again.")
+        folders = [code.folder, *(path.parent for path in paths), *[Path.cwd()] * reads.from_working_folder]
+        if len({folder.anchor for folder in folders}) > 1:
+            raise HarbenchError("The model reads files from several drives. Put them beside its own file.")
+        return _KeptFiles(Path(os.path.commonpath(folders)), {path: path.read_bytes() for path in paths})
+
+    def name(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+
 def _input(view: View, windows: Windows, mean: Floats) -> Input:
-    task, hop = view.task, None
-    if isinstance(windows, Timeline) and view.dataset.description.modality != "home":
-        hop = round((windows.hop or 0) * windows.rate)
-    elif isinstance(task, SlidingTask):
-        hop = max(1, round(task.hop * windows.rate))
+    slides = view.dataset.description.modality != "home"
     return Input(
-        kind=str(task.__struct_config__.tag),
+        kind=str(view.task.__struct_config__.tag),
         causal=isinstance(windows, Timeline),
-        resampled=getattr(task, "rate", None) is not None,
+        resampled=getattr(view.task, "rate", None) is not None,
         channels=windows.channels,
         rate=windows.rate,
         length=windows.X.shape[2],
-        hop=hop,
+        hop=round(windows.hop * windows.rate) if windows.hop and slides else None,
         means=tuple(mean.ravel().tolist()),
     )
 
@@ -170,6 +189,8 @@ def _write(folder: Path, saved: SavedModel, files: dict[str, bytes]) -> None:
     try:
         for name, content in files.items():
             write_atomically(staged / name, content)
+        if saved.working_folder:
+            (staged / SOURCE / saved.working_folder).mkdir(parents=True, exist_ok=True)
         if folder.exists():
             earlier.parent.mkdir(exist_ok=True)
             folder.rename(earlier)
@@ -178,7 +199,10 @@ def _write(folder: Path, saved: SavedModel, files: dict[str, bytes]) -> None:
         shutil.rmtree(staged, ignore_errors=True)
     with suppress(HarbenchError, OSError):
         old = read_saved(earlier)
-        if saved.code.sha256 and (old.code, old.fingerprints) == (saved.code, saved.fingerprints):
+        if saved.code.sha256 and (old.code.sha256, old.fingerprints) == (
+            saved.code.sha256,
+            saved.fingerprints,
+        ):
             shutil.rmtree(earlier)
             earlier.parent.rmdir()
 
@@ -189,7 +213,7 @@ def _check_and_export(folder: Path, saved: SavedModel, X: Floats, workers: Worke
         export = workers.run(restoring_job(folder, saved, partial(onnx_export.export, X, saved.input))).extra
     except HarbenchError as error:
         raise HarbenchError(
-            f"{folder} was written, but does not work from there. If the model reads files beside its own, "
+            f"{folder} was written, but does not work from there. If the model needs further files, "
             f"copy them into {folder / SOURCE}.\n{error}"
         ) from error
     if export.content:

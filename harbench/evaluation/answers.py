@@ -7,8 +7,29 @@ from typing import Any
 import numpy as np
 
 from harbench.errors import ModelError
-from harbench.evaluation.execute import checked_labels
 from harbench.schema.arrays import Floats, Ints
+
+
+def checked_labels(returned: Any, count: int, classes: int) -> Ints:
+    if hasattr(returned, "detach"):
+        returned = returned.detach().cpu()
+    labels = np.asarray(returned)
+    if labels.shape not in ((count,), (count, 1)):
+        found = "None" if returned is None else f"shape {labels.shape}"
+        hint = (
+            " For scores or probabilities, take argmax(axis=1)." if labels.shape == (count, classes) else ""
+        )
+        raise ModelError(
+            f"predict returned {found} for {count} windows, and must return shape ({count},).{hint}"
+        )
+    labels = labels.reshape(count)
+    known = np.isin(labels, np.arange(classes)) if labels.dtype.kind in "biufO" else np.zeros(count, bool)
+    if not known.all():
+        raise ModelError(
+            f"predict returned the unknown label {labels[~known].tolist()[0]!r}. "
+            f"Labels are indexes of task.classes, from 0 to {classes - 1}."
+        )
+    return labels.astype(np.int64)
 
 
 def labels(model: Any, X: Floats, classes: int) -> Ints:

@@ -1,20 +1,25 @@
 """Makes the records of a finished study."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from statistics import fmean, median
 
 import numpy as np
+from msgspec import structs
 
+from harbench.errors import Failure
 from harbench.evaluation.job import Answer, Outcome
+from harbench.evaluation.model_files import files_read, identify
 from harbench.evaluation.packing import in_test_order
+from harbench.evaluation.planning import describe
+from harbench.hub.provenance import Provenance
 from harbench.models.code import ModelCode
 from harbench.protocols.protocol import Protocol
 from harbench.protocols.scorers import Scorer
 from harbench.protocols.trials import Cell, Rows, Study, Test, Trial
-from harbench.results.record import STANDARD_SEED, Code, Cost, GroupCounts, Record
+from harbench.results.record import Cost, GroupCounts, Record
+from harbench.results.run import Run, departures
 from harbench.results.scoring import pack_predictions, score, sparse_confusion
 from harbench.schema.arrays import Ints, Mask
 from harbench.schema.ids import natural_key
@@ -71,51 +76,50 @@ def count_groups(
 
 
 def make_records(
-    study: Study, outcomes: Sequence[Outcome], protocol: Protocol, source: ModelCode, seed: int
-) -> tuple[list[Record], list[str]]:
-    """The records, and why any cell does not apply to this model."""
+    study: Study, outcomes: Sequence[Outcome], protocol: Protocol, code: ModelCode, seed: int
+) -> tuple[list[Record], list[Failure]]:
+    """The records, and the cells that do not apply to this model."""
     outcome_of = dict(zip(study.trials, outcomes, strict=True))
     answer_of = {
         test: answer
         for trial, one in outcome_of.items()
         for test, answer in zip(trial.tests, one.answers, strict=True)
     }
+    runs = describe(study, protocol, code, seed)
+    whole_code = identify(code, files_read(outcome.reads for outcome in outcomes))
     records, skipped = [], []
     for cell, groups in cell_groups(study).items():
         answers = {group.test: answer_of[group.test] for group in groups}
         if reason := next((a.not_applicable for a in answers.values() if a.not_applicable), None):
-            skipped.append(f"{cell.variant or cell.test.label}: {reason}")
+            skipped.append(Failure(cell.variant or cell.test.label, reason))
         else:
             fits = [outcome_of[trial] for trial in dict.fromkeys(group.trial for group in groups)]
-            records.append(_record(cell, groups, answers, fits, protocol, source, seed))
+            run = structs.replace(runs[cell], code=whole_code)
+            records.append(_record(run, cell, groups, answers, fits, protocol))
     return records, skipped
 
 
 def _record(
+    run: Run,
     cell: Cell,
     groups: list[TestGroup],
     answers: dict[Test, Answer],
     outcomes: list[Outcome],
     protocol: Protocol,
-    source: ModelCode,
-    seed: int,
 ) -> Record:
-    by_test = {test: in_test_order(test, answer.predicted, seed) for test, answer in answers.items()}
+    by_test = {test: in_test_order(test, answer.predicted, run.seed) for test, answer in answers.items()}
     predicted = [by_test[group.test][group.members] for group in groups]
     counts = count_groups(cell, groups, predicted, protocol.scorer)
-    classes, views = groups[0].test.rows.windows.classes, (*cell.train, cell.test)
-    unranked = _unranked_because(cell, source, seed)
+    classes = groups[0].test.rows.windows.classes
+    loaded = list(dict.fromkeys(dataset for outcome in outcomes for dataset in outcome.reads.datasets))
+    unranked = [*_unpinned(cell), *departures(run, protocol), *_seen(loaded, cell.test.dataset.provenance)]
     return Record(
-        model=source.name,
-        protocol=protocol.name,
-        task=cell.test.task.name,
-        variant=cell.variant,
-        train=[view.dataset.id for view in cell.train],
-        test=cell.test.dataset.id,
-        seed=seed,
+        **structs.asdict(run),
         ranked=not unranked,
         unranked_because=unranked,
         transductive=any(answer.transductive for answer in answers.values()),
+        random_predictions=any(answer.random for answer in answers.values()),
+        loaded={dataset.id: dataset.fingerprint for dataset in loaded},
         waives=[*protocol.waives, *cell.waives],
         classes=list(classes),
         grouped_by=cell.test.grouped_by,
@@ -123,10 +127,6 @@ def _record(
         predictions=pack_predictions(np.concatenate(predicted)),
         filled_share=_filled_share([test.rows for test in answers]),
         cost=_cost(outcomes, list(answers.values())),
-        code=Code(kind=source.kind, sha256=_code_hash(source, outcomes)),
-        protocol_version=protocol.version,
-        task_versions={view.dataset.id: view.task.version for view in views},
-        fingerprints={view.dataset.id: view.dataset.fingerprint for view in views},
         libraries=outcomes[0].libraries,
         hardware=outcomes[0].hardware,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -134,23 +134,17 @@ def _record(
     )
 
 
-def _unranked_because(cell: Cell, source: ModelCode, seed: int) -> list[str]:
+def _unpinned(cell: Cell) -> list[str]:
     names = dict.fromkeys(view.dataset.id for view in (*cell.train, cell.test) if not view.dataset.ranked)
-    reasons = [f"this copy of {name} is not a pinned release" for name in names]
-    if cell.unranked:
-        reasons.append(cell.unranked)
-    if source.kind == "memory":
-        reasons.append("a model passed in memory has no source to hash")
-    if seed != STANDARD_SEED:
-        reasons.append(f"only seed {STANDARD_SEED} is ranked")
-    return reasons
+    return [f"this copy of {name} is not a pinned release" for name in names]
 
 
-def _code_hash(source: ModelCode, outcomes: list[Outcome]) -> str | None:
-    others = sorted({digest for outcome in outcomes for digest in outcome.other_code.values()})
-    if source.sha256 is None or not others:
-        return source.sha256
-    return hashlib.sha256("".join([source.sha256, *others]).encode()).hexdigest()
+def _seen(loaded: Sequence[Provenance], target: Provenance) -> list[str]:
+    return [
+        f"the model loaded {dataset.id}, which holds its test data"
+        for dataset in loaded
+        if dataset.overlaps(target)
+    ]
 
 
 def _filled_share(tested: list[Rows]) -> float:

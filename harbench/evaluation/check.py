@@ -12,7 +12,7 @@ from harbench.evaluation.job import Job, Query, Workers
 from harbench.evaluation.packing import pack
 from harbench.evaluation.workers.local import LocalWorkers
 from harbench.models.code import ModelCode
-from harbench.protocols.folds import share_of, split, view_rows
+from harbench.protocols.folds import share_of, split
 from harbench.protocols.trials import Cell, Test, Trial, View
 from harbench.schema.arrays import Floats
 
@@ -26,12 +26,12 @@ class Finding:
     text: str
 
 
-def check(source: ModelCode, view: View, timeout: float | None = None) -> Iterator[Finding]:
-    train, held_out = split(view, view_rows(view))[0]
+def check(code: ModelCode, view: View, timeout: float | None = None) -> Iterator[Finding]:
+    train, held_out = split(view, view.rows())[0]
     train = share_of(train, min(1, _WINDOWS / len(train)), 0)
     stride = max(1, len(held_out) // _WINDOWS)
     test = held_out.take(np.arange(len(held_out)) // _RUN % stride == 0)
-    job = pack(Trial(train, (Test(Cell((view,), view), test, in_order=True),)), source, 0)
+    job = pack(Trial(train, (Test(Cell((view,), view), test, in_order=True),)), code, 0)
     with closing(LocalWorkers(timeout=timeout)) as workers:
         try:
             yield from _findings(job, workers)
@@ -40,35 +40,40 @@ def check(source: ModelCode, view: View, timeout: float | None = None) -> Iterat
 
 
 def _findings(job: Job, workers: Workers) -> Iterator[Finding]:
+    assert job.training
     (ordered,) = job.queries
     X, rows = ordered.X, np.arange(len(ordered.X))
     # Calm windows alone, and lively ones alone, move any statistic of the batch.
     by_energy = np.argsort(X.std(axis=2).sum(axis=1))
-    batches = [rows, rows[::-1], *np.array_split(by_energy, min(3, len(X)))]
+    batches = [rows, rows, rows[::-1], *map(np.sort, np.array_split(by_energy, min(3, len(X))))]
     in_time_order = np.concatenate(ordered.sequences or [rows])  # joined, so that its class changes
     optional = (Query(X, ask=_most_probable), Query(X, ask=_no_sequence, sequences=[in_time_order]))
     outcome = workers.run(
         replace(job, queries=(*(Query(X[batch]) for batch in batches), *optional), then=_adapts)
     )
-    whole, reverse, *parts, probable, sequence = outcome.answers
-    yield Finding("ok", f"It fits {job.lesson.X.shape} windows, and predicts one known class for each.")
+    whole, again, reverse, *parts, probable, sequence = outcome.answers
+    yield Finding("ok", f"It fits {job.training.X.shape} windows, and predicts one known class for each.")
 
-    predicted = np.array(whole.predicted)
-    yield _verdict(
-        reverse.predicted == predicted[::-1].tolist(),
-        "Predictions do not depend on the order of the test batch.",
-        "Predictions are random or change with the order of the batch, so it would be marked transductive.",
-    )
-    yield _verdict(
-        not any(answer.transductive for answer in (whole, *parts))
-        and all(
-            part.predicted == predicted[batch].tolist()
-            for part, batch in zip(parts, batches[2:], strict=True)
-        ),
-        "Predictions do not depend on the other windows in the batch.",
-        "Predictions change with the make-up of the test batch, so it would be marked transductive. "
-        "Is something normalised or smoothed across test windows?",
-    )
+    answers = (whole, again, reverse, *parts)
+    transductive = any(answer.transductive for answer in answers)
+    if not transductive and (again.predicted != whole.predicted or any(one.random for one in answers)):
+        yield Finding("note", "Predictions vary by chance, though not with the other windows in the batch.")
+    else:
+        predicted = np.array(whole.predicted)
+        yield _verdict(
+            reverse.predicted == predicted[::-1].tolist(),
+            "Predictions do not depend on the order of the test batch.",
+            "Predictions change with the order of the batch, so it would be marked transductive.",
+        )
+        alike = (
+            part.predicted == predicted[at].tolist() for part, at in zip(parts, batches[3:], strict=True)
+        )
+        yield _verdict(
+            not transductive and all(alike),
+            "Predictions do not depend on the other windows in the batch.",
+            "Predictions change with the make-up of the test batch, so it would be marked transductive. "
+            "Is something normalised or smoothed across test windows?",
+        )
     if not probable.not_applicable:
         yield Finding("ok", "predict_proba gives a distribution over the classes.")
     if not sequence.not_applicable:
@@ -81,8 +86,9 @@ def _findings(job: Job, workers: Workers) -> Iterator[Finding]:
 
 
 def _second_fit(job: Job, workers: Workers, first: list[int], *, adapts: bool) -> Iterator[Finding]:
-    X, lesson = job.queries[0].X, job.lesson
-    renamed = replace(lesson, task=replace(lesson.task, classes=("new_a", "new_b")), y=lesson.y % 2)
+    assert job.training
+    X, training = job.queries[0].X, job.training
+    renamed = replace(training, task=replace(training.task, classes=("new_a", "new_b")), y=training.y % 2)
     again = workers.run(replace(job, queries=(Query(X), Query(X, renamed)) if adapts else (Query(X),)))
     if again.answers[0].predicted == first:
         yield Finding("ok", "A second fit with the same seed gives the same predictions.")

@@ -1,28 +1,35 @@
 """From the names that a user gives to the models and datasets that they mean."""
 
 import os
-import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from harbench.baselines.catalogue import baseline_files
 from harbench.errors import Failure, HarbenchError
+from harbench.evaluation.options import Data
 from harbench.hub import store
 from harbench.hub.fetch import ensure
+from harbench.hub.stored import StoredDataset
 from harbench.models.code import ModelCode, from_baseline, from_file, from_memory
+from harbench.notices import log
 from harbench.protocols.protocol import Choice, Protocol, Request
 from harbench.protocols.trials import View
+from harbench.results.run import safe_name
 from harbench.schema.ids import suggestion
+from harbench.text import printable
 
 OFFLINE_DATASET = "shoulder_watch"
+MAX_NAME_LENGTH = 80
 
 Named = tuple[str, str | None]  # dataset id, task
 
 
 def choose_model(model: Any) -> ModelCode:
     """A baseline's name, a Python file, or an estimator, network or `build` function in memory."""
+    if isinstance(model, StoredDataset):
+        raise HarbenchError(f"{model.id} is a dataset. The model comes first: evaluate(model, datasets).")
     if not isinstance(model, str | os.PathLike):
         return from_memory(model)
     baselines, name, path = baseline_files(), str(model).lower().replace("_", "-"), Path(model)
@@ -36,21 +43,42 @@ def choose_model(model: Any) -> ModelCode:
     )
 
 
-def choose_models(models: Sequence[Any]) -> list[ModelCode]:
-    sources = [choose_model(model) for model in models]
-    names = [source.name.casefold() for source in sources]
-    for number, source in enumerate(sources):
+def choose_models(models: Sequence[Any] | Mapping[str, Any], name: str | None = None) -> list[ModelCode]:
+    """The keys of a mapping name its models, as `name` does a single one."""
+    if not models:
+        raise HarbenchError("Give at least one model.")
+    if name is not None:
+        if isinstance(models, Mapping) or len(models) > 1:
+            raise HarbenchError("A name is for one model. Evaluate each under its own.")
+        models = {name: models[0]}
+    if isinstance(models, Mapping):
+        codes = [replace(choose_model(model), name=_checked_name(key)) for key, model in models.items()]
+    else:
+        codes = [choose_model(model) for model in models]
+    names = [safe_name(code.name).casefold() for code in codes]
+    for number, code in enumerate(codes):
         if names.count(names[number]) > 1:
-            if source.kind != "memory":
+            if code.kind != "memory" or isinstance(models, Mapping):
                 raise HarbenchError(
-                    f"Two models are called {source.name}, and so would their records be. Rename one."
+                    f"Two models are called {code.name}, and so would their records be. Rename one."
                 )
-            sources[number] = replace(source, name=f"{source.name}-{number + 1}")
-    return sources
+            codes[number] = replace(code, name=f"{code.name}-{number + 1}")
+    return codes
+
+
+def _checked_name(name: object) -> str:
+    if not (isinstance(name, str) and 0 < len(name) <= MAX_NAME_LENGTH and printable(name).strip() == name):
+        raise HarbenchError(
+            f"A model's name is one line of 1 to {MAX_NAME_LENGTH} characters, not {name!r:.90}."
+        )
+    return name
 
 
 def choose_data(
-    protocol: Protocol, datasets: Sequence[str] = (), sources: Sequence[str] = (), targets: Sequence[str] = ()
+    protocol: Protocol,
+    datasets: Sequence[Data] = (),
+    sources: Sequence[Data] = (),
+    targets: Sequence[Data] = (),
 ) -> tuple[Request, list[Failure]]:
     """Fetches what is missing. A dataset that cannot be had fails alone; a mistyped name stops the run."""
     if (sources or targets) and not protocol.uses_sources:
@@ -63,13 +91,15 @@ def choose_data(
     if not pool and not (trained and tested):
         pool = _already_fetched(protocol)
     trained, tested = (trained or pool) if protocol.uses_sources else [], tested or pool
+    given = {one.id: one for one in (*datasets, *sources, *targets) if isinstance(one, StoredDataset)}
     opened, failures = {}, []
     for name in dict.fromkeys(name for name, _ in (*trained, *tested)):
         try:
-            opened[name] = ensure(name)
+            if name in given:
+                given[name].verify()
+            opened[name] = given.get(name) or ensure(name)
         except HarbenchError as error:
             failures.append(Failure(name, str(error)))
-            print(f"failed: {name}: {error}", file=sys.stderr)
     source_choices, target_choices = (
         tuple(Choice(opened[name], task) for name, task in side if name in opened)
         for side in (trained, tested)
@@ -85,20 +115,31 @@ def choose_view(text: str) -> View:
     return View(ensure(description.id), chosen)
 
 
-def _named(texts: Sequence[str], protocol: Protocol) -> list[Named]:
+def _named(texts: Sequence[Data], protocol: Protocol) -> list[Named]:
     named: list[Named] = []
     for text in texts:
+        if isinstance(text, StoredDataset):
+            named.append((text.id, None))
+            continue
+        if not isinstance(text, str):
+            raise HarbenchError(
+                f"A dataset is an id such as 'hapt', or a loaded Dataset, not {type(text).__name__}. "
+                "To change its windows, give evaluate seconds=, channels= and so on."
+            )
         family, _, task = text.partition(":")
         if task and protocol.uses_sources:
             raise HarbenchError(f"{protocol.name} has a view of its own. Name {family} without a task.")
         for name in store.expand(family):
-            named.append((name, store.describe(name).task(task).name if task else None))
-    whole = {name for name, task in named if task is None}
-    return [
-        (name, task)
-        for name, task in dict.fromkeys(named)
-        if task is None or name not in whole or not store.describe(name).task(task).default
-    ]
+            named.append((name, _task_name(name, task, protocol) if task else None))
+    return list(dict.fromkeys(named))
+
+
+def _task_name(dataset: str, task: str, protocol: Protocol) -> str:
+    """A mistyped task stops the run. A dataset that the protocol cannot use fails later, alone."""
+    description = store.describe(dataset)
+    return (
+        protocol.tasks(description, task)[0] if protocol.fits(description) else description.task(task)
+    ).name
 
 
 def _already_fetched(protocol: Protocol) -> list[Named]:
@@ -107,12 +148,9 @@ def _already_fetched(protocol: Protocol) -> list[Named]:
     if not names:
         raise HarbenchError(f"No fetched dataset fits the protocol {protocol.name}. Name some with -d.")
     if stored:
-        print(f"No dataset named, so using those already fetched: {', '.join(names)}.", file=sys.stderr)
+        log.info(f"No dataset named, so using those already fetched: {', '.join(names)}.")
     else:
-        print(
-            f"No dataset named or fetched, so using {OFFLINE_DATASET}, which needs no download.",
-            file=sys.stderr,
-        )
+        log.info(f"No dataset named or fetched, so using {OFFLINE_DATASET}, which needs no download.")
     return [(name, None) for name in names]
 
 

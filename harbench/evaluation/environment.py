@@ -1,16 +1,13 @@
-"""The libraries, code and hardware behind a result. Nothing that is recorded names a user or a path."""
+"""The libraries and hardware behind a result. Nothing that is recorded names a user or a path."""
 
 import hashlib
 import os
 import platform
 import re
-import site
 import sys
-import sysconfig
 from pathlib import Path
-from types import ModuleType
 
-from harbench.models.code import ModelCode, code_digest
+from harbench.models.code import ModelCode
 from harbench.results.record import Hardware
 from harbench.version import __version__
 
@@ -49,9 +46,9 @@ def hardware() -> Hardware:
     )
 
 
-def library_versions(source: ModelCode) -> dict[str, str]:
+def library_versions(code: ModelCode) -> dict[str, str]:
     """Of the libraries that the model imports, and of those beneath every model."""
-    names = {library.partition(".")[0] for library in source.libraries} | {
+    names = {library.partition(".")[0] for library in code.libraries} | {
         "numpy",
         "scipy",
         "sklearn",
@@ -63,32 +60,6 @@ def library_versions(source: ModelCode) -> dict[str, str]:
     }
     versions = {name: str(version) for name, version in loaded.items() if version}
     return {"python": platform.python_version(), "harbench": __version__, **versions}
-
-
-def other_code(source: ModelCode) -> dict[str, str]:
-    """Loaded modules that are neither installed nor captured, such as those found by editing sys.path."""
-    installed = (
-        *site.getsitepackages(),
-        site.getusersitepackages(),
-        sysconfig.get_path("stdlib"),
-        str(_PACKAGE),
-    )
-    captured = {str(source.folder / name) for name in source.files}
-    files = {
-        vars(module).get("__file__")
-        for module in list(sys.modules.values())
-        if isinstance(module, ModuleType)
-    }
-    return {
-        file: code_digest(Path(file).read_bytes())
-        for file in files
-        if isinstance(file, str)
-        and not file.startswith(installed)
-        and "site-packages" not in file
-        and file not in captured
-        and Path(file).is_absolute()
-        and Path(file).is_file()
-    }
 
 
 def installation_digest() -> str:

@@ -1,64 +1,92 @@
 """An evaluation from names to records, as the command and the Python function both run it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, replace
 
-from harbench.errors import HarbenchError
+from harbench.errors import Failure, HarbenchError
 from harbench.evaluation.choosing import choose_data, choose_models
-from harbench.evaluation.job import Workers
+from harbench.evaluation.grid import check_size, override_grid, param_grid
+from harbench.evaluation.job import Job, Workers
+from harbench.evaluation.options import Options
 from harbench.evaluation.results_folder import ResultsFolder
 from harbench.evaluation.runner import Results, run
 from harbench.evaluation.workers.local import LocalWorkers
 from harbench.extras import require
+from harbench.hub.provenance import in_trial
+from harbench.models.code import ModelCode
+from harbench.notices import log
 from harbench.protocols import registry
-from harbench.results.record import STANDARD_SEED
+from harbench.protocols.protocol import Protocol, Request
+from harbench.protocols.trials import Pairing, Study
+from harbench.results.run import with_settings
+from harbench.tasks.overrides import Overrides
 
 
-def evaluate(
-    models: Sequence[Any],
-    *,
-    datasets: Sequence[str] = (),
-    protocol: str | None = None,
-    sources: Sequence[str] = (),
-    targets: Sequence[str] = (),
-    out: Path | None = None,
-    jobs: int = 1,
-    seed: int | None = None,
-    seeds: int | None = None,
-    timeout: float | None = None,
-    scheduler: str | None = None,
-) -> Results:
-    if jobs < 1 or (timeout is not None and not 0 < timeout < 1e9):
-        raise HarbenchError("jobs and timeout must be positive.")
-    chosen = registry.protocol(protocol or ("cross" if sources or targets else "self"))
-    all_seeds, model_sources = _seeds(seed, seeds), choose_models(models)
-    request, unavailable = choose_data(chosen, datasets, sources, targets)
-    with closing(_workers(jobs, timeout, scheduler)) as workers:
-        folder = None if out is None else ResultsFolder(out, workers.software)
-        results = run(model_sources, chosen, request, workers, all_seeds, folder)
-    results.asked = model_sources, chosen, request, all_seeds[0]
-    results.failures[:0] = unavailable
+@dataclass(frozen=True)
+class Plan:
+    codes: list[ModelCode]  # each model under each setting of its parameters
+    protocol: Protocol
+    pairings: list[tuple[Overrides, list[Pairing]]]
+
+    def studies(self) -> Iterator[Study | Failure]:
+        for overrides, pairings in self.pairings:
+            for study in self.protocol.studies(pairings):
+                yield _under(overrides, study) if isinstance(study, Failure) else study
+
+
+def evaluate(options: Options) -> tuple[Plan, Results]:
+    if in_trial():
+        raise HarbenchError(
+            "harbench.evaluate was called by the model that is being evaluated. Every trial imports the "
+            'model\'s file, so put that call under `if __name__ == "__main__":`, or in another file.'
+        )
+    protocol = (
+        registry.protocol(options.protocol)
+        if options.protocol
+        else registry.default_protocol(crossing=bool(options.sources or options.targets))
+    )
+    settings, all_overrides = param_grid(options.params), override_grid(options.overrides)
+    check_size(len(settings) * len(all_overrides))
+    protocol.check_overrides(all_overrides[0])
+    models = choose_models(options.models, options.name)
+    if options.resume and any(model.kind == "memory" for model in models):
+        raise HarbenchError("A model in memory is never resumed, since it has no file to compare. Use one.")
+    codes = [replace(model, params=params) for model in models for params in settings]
+    with closing(_workers(options, codes)) as workers:
+        for code in codes[:: len(settings)] if options.params else ():
+            workers.run(Job(code, None))
+        request, failures = choose_data(protocol, options.datasets, options.sources, options.targets)
+        plan = Plan(codes, protocol, [_paired(protocol, request, one, failures) for one in all_overrides])
+        for failure in failures:
+            log.error(f"failed: {failure}")
+        folder = None if options.out is None else ResultsFolder(options.out, workers.software)
+        results = run(
+            codes, protocol, plan.studies(), workers, options.all_seeds, folder, resume=options.resume
+        )
+    results.failures[:0] = failures
     if not results.records and not results.failures:
-        raise HarbenchError(f"{chosen.name} has nothing to score here. Does it need a second dataset?")
-    return results
+        raise HarbenchError(f"{protocol.name} has nothing to score here. Does it need a second dataset?")
+    return plan, results
 
 
-def _workers(jobs: int, timeout: float | None, scheduler: str | None) -> Workers:
-    if scheduler is None:
-        return LocalWorkers(jobs, timeout)
+def _paired(
+    protocol: Protocol, request: Request, overrides: Overrides, failures: list[Failure]
+) -> tuple[Overrides, list[Pairing]]:
+    """Adds to `failures`."""
+    pairings, own = protocol.pairings(replace(request, overrides=overrides))
+    failures += [_under(overrides, failure) for failure in own]
+    return overrides, pairings
+
+
+def _under(overrides: Overrides, failure: Failure) -> Failure:
+    return replace(failure, label=with_settings(failure.label, overrides))
+
+
+def _workers(options: Options, codes: Sequence[ModelCode]) -> Workers:
+    if options.scheduler is None:
+        return LocalWorkers(options.jobs, options.timeout)
     require("distributed", "cluster")
     from harbench.evaluation.workers.cluster import ClusterWorkers
 
-    return ClusterWorkers(scheduler, jobs, timeout)
-
-
-def _seeds(seed: int | None, seeds: int | None) -> Sequence[int]:
-    if seeds is None:
-        if seed is not None and not 0 <= seed < 2**32:
-            raise HarbenchError("A seed must be between 0 and 2**32 - 1.")
-        return [STANDARD_SEED if seed is None else seed]
-    if seed is not None or not 1 <= seeds <= 1000:
-        raise HarbenchError("Give either one seed, or a number of seeds between 1 and 1000.")
-    return range(STANDARD_SEED, STANDARD_SEED + seeds)
+    return ClusterWorkers(options.scheduler, codes, options.jobs, options.timeout)

@@ -1,12 +1,14 @@
 """What goes to a worker and what comes back. A job holds no test label and no test group."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Protocol
 
 from msgspec import Struct
 
 from harbench.errors import HarbenchError
+from harbench.hub.provenance import Provenance
 from harbench.models.code import ModelCode
 from harbench.models.contract import Task
 from harbench.results.record import Hardware
@@ -31,31 +33,55 @@ class Query:
 
 
 @dataclass(frozen=True)
+class Place:
+    """Where a model's files are, when it runs from a saved folder or on another machine."""
+
+    working: Path | None = None  # the folder to run in
+    copies: Mapping[str, Path] = field(default_factory=dict)  # by the `path_digest` of the original
+    stand_ins: frozenset[Path] = frozenset()  # empty files, whose content has not been sent
+
+
+@dataclass(frozen=True)
 class Job:
-    source: ModelCode
-    lesson: TrainingSet
+    code: ModelCode
+    training: TrainingSet | None  # None only checks that the model takes its parameters
     queries: tuple[Query, ...] = ()
     then: Callable[[Any, Task], Any] | None = None  # runs on the fitted model; its result is `Outcome.extra`
+    place: Place = Place()
+
+
+class Reads(Struct, frozen=True):
+    """What a trial took in besides its job. Paths are absolute."""
+
+    files: dict[str, str] = {}  # each one's digest
+    written: list[str] = []
+    from_working_folder: bool = False  # some file was found by a relative path
+    datasets: list[Provenance] = []
 
 
 class Answer(Struct, frozen=True):
     predicted: list[int] = []
     transductive: bool = False
+    random: bool = False
     latency_ms: float = 0.0
     adapt_seconds: float = 0.0
     not_applicable: str | None = None
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
-    answers: list[Answer]
-    fit_seconds: float
-    fit_cpu_seconds: float
-    size_bytes: int | None
-    figures: dict[str, float]
+    answers: list[Answer] = []
+    fit_seconds: float = 0.0
+    fit_cpu_seconds: float = 0.0
+    size_bytes: int | None = None
+    figures: dict[str, float] = {}
     libraries: dict[str, str]
     hardware: Hardware
-    other_code: dict[str, str]  # path -> digest of local modules that the import statements did not show
+    reads: Reads = Reads()
     extra: Any = None
+
+
+class FilesWanted(BaseException):
+    """The model opened stand-ins, whose paths are the arguments. No model's `except Exception` stops it."""
 
 
 class WorkersLost(HarbenchError):

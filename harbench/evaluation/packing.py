@@ -11,12 +11,12 @@ from harbench.protocols.trials import Rows, Test, Trial
 from harbench.schema.arrays import Floats, Ints
 
 
-def pack(trial: Trial, source: ModelCode, seed: int) -> Job:
+def pack(trial: Trial, code: ModelCode, seed: int) -> Job:
     X = trial.train.windows.X[trial.train.index]
     mean = channel_means(X)
     unlabelled = None if trial.unlabelled is None else _shuffled(trial.unlabelled, mean, seed)
-    lesson = _lesson(trial.train, filled(X, mean), seed, unlabelled)
-    return Job(source, lesson, tuple(_query(test, mean, seed) for test in trial.tests))
+    training = _training_set(trial.train, filled(X, mean), seed, unlabelled)
+    return Job(code, training, tuple(_query(test, mean, seed) for test in trial.tests))
 
 
 def in_test_order(test: Test, predicted: list[int], seed: int) -> Ints:
@@ -42,7 +42,7 @@ def filled(X: Floats, mean: Floats) -> Floats:
     return X
 
 
-def _lesson(rows: Rows, X: Floats, seed: int, unlabelled: Floats | None = None) -> TrainingSet:
+def _training_set(rows: Rows, X: Floats, seed: int, unlabelled: Floats | None = None) -> TrainingSet:
     windows = rows.windows
     task = Task(windows.classes, windows.channels, windows.rate, X.shape[2], seed)
     return TrainingSet(task, X, rows.y, rows.groups, unlabelled)
@@ -51,7 +51,7 @@ def _lesson(rows: Rows, X: Floats, seed: int, unlabelled: Floats | None = None) 
 def _query(test: Test, mean: Floats, seed: int) -> Query:
     X, adapt, sequences = _shuffled(test.rows, mean, seed, test), None, None
     if test.adapt is not None:
-        adapt = _lesson(test.adapt, filled(test.adapt.windows.X[test.adapt.index], mean), seed)
+        adapt = _training_set(test.adapt, filled(test.adapt.windows.X[test.adapt.index], mean), seed)
     if test.in_order:
         recordings = test.rows.windows.recordings[test.rows.index]
         sequences = np.split(np.argsort(_shuffle(test.rows, seed)), np.flatnonzero(np.diff(recordings)) + 1)

@@ -3,21 +3,21 @@
 import hashlib
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-import msgspec
+from msgspec import structs
 
 from harbench.errors import HarbenchError
 from harbench.evaluation.environment import installation_digest
-from harbench.evaluation.job import Outcome
+from harbench.evaluation.saved_trials import SavedTrials
 from harbench.hub.atomic import write_atomically
 from harbench.models.code import ModelCode, code_digest
-from harbench.protocols.protocol import Protocol
 from harbench.protocols.trials import Study
 from harbench.results.record import Record, encode_record, read_record
+from harbench.results.run import Run, canonical
 
 
 class ResultsFolder:
@@ -41,15 +41,18 @@ class ResultsFolder:
             write_atomically(self.path / "earlier" / f"{path.stem}.{code_digest(content)[:8]}.json", content)
         write_atomically(path, encode_record(record))
 
-    def saved_trials(self, study: Study, protocol: Protocol, source: ModelCode, seed: int) -> "SavedTrials":
-        if source.sha256 is None:
+    def saved_trials(self, study: Study, runs: Sequence[Run], code: ModelCode) -> SavedTrials:
+        """Those that earlier code left of the same runs can never be used, and are removed."""
+        if code.kind == "memory":
             return SavedTrials(None)
-        cells = dict.fromkeys(test.cell for trial in study.trials for test in trial.tests)
-        data = [(c.variant, [(v.dataset.fingerprint, v.task) for v in (*c.train, c.test)]) for c in cells]
-        # The folder counts, since the model may read files beside it.
-        run = [self._installation, source.sha256, str(source.folder), protocol.name, protocol.version, seed]
-        key = hashlib.sha256(msgspec.json.encode([run, study.label, data])).hexdigest()
-        folder = self.path / ".trials" / key[:32]
+        tasks = [view.task for test in study.trials[0].tests for view in (*test.cell.train, test.cell.test)]
+        # The folders count, since the model may read files in them.
+        where = [self._installation, str(code.folder), str(Path.cwd())]
+        asked = [structs.asdict(run) | {"code": code.entry} for run in runs]
+        key = hashlib.sha256(canonical([where, asked, tasks]).encode()).hexdigest()[:24]
+        folder = self.path / ".trials" / f"{key}-{code.sha256[:16]}"
+        for other in set(folder.parent.glob(f"{key}-*")) - {folder}:
+            shutil.rmtree(other, ignore_errors=True)
         self._used.add(folder)
         return SavedTrials(folder)
 
@@ -65,34 +68,13 @@ class ResultsFolder:
         return f"{installation_digest()}{sorted(self._workers_software().items())}"
 
 
-class SavedTrials:
-    def __init__(self, folder: Path | None) -> None:
-        self._folder = folder
-
-    def load(self, number: int) -> Outcome | None:
-        if self._folder is None:
-            return None
-        try:
-            outcome = msgspec.msgpack.decode((self._folder / str(number)).read_bytes(), type=Outcome)
-            unchanged = all(
-                code_digest(Path(file).read_bytes()) == was for file, was in outcome.other_code.items()
-            )
-        except (OSError, msgspec.DecodeError):
-            return None
-        return outcome if unchanged else None
-
-    def save(self, number: int, outcome: Outcome) -> None:
-        if self._folder is not None:
-            write_atomically(self._folder / str(number), msgspec.msgpack.encode(outcome))
-
-
 def _same_run(path: Path, record: Record) -> bool:
     try:
         old = read_record(path)
     except HarbenchError:
         return False
-    return (old.code, old.fingerprints, old.predictions) == (
-        record.code,
+    return (old.identity, old.fingerprints, old.predictions) == (
+        record.identity,
         record.fingerprints,
         record.predictions,
     )

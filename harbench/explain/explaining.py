@@ -16,11 +16,11 @@ from harbench.explain.occlusion import Question, Reliance, occlusion
 from harbench.extras import require
 from harbench.models.contract import Task
 from harbench.notices import log
-from harbench.protocols.folds import frozen_order, view_rows
+from harbench.protocols.folds import frozen_order
 from harbench.protocols.leaks import check_trial
 from harbench.protocols.trials import Rows, View
 from harbench.protocols.within import fold_trials
-from harbench.results.record import STANDARD_SEED
+from harbench.results.run import STANDARD_SEED
 from harbench.schema import Channel, ClipTask, EventTask, MinuteTask
 from harbench.schema.arrays import Floats, Ints
 from harbench.schema.ids import natural_key, suggestion
@@ -59,28 +59,29 @@ def explain(
         raise HarbenchError(f"Explain between 1 and {MOST_WINDOWS:,} windows.")
     if method != "occlusion":
         require("captum", "explain")
-    source, view = choose_model(model), choose_view(dataset)
-    trials = fold_trials(view, view_rows(view))
+    code, view = choose_model(model), choose_view(dataset)
+    trials = fold_trials(view, view.rows())
     if not 0 <= fold < len(trials):
         raise HarbenchError(f"{view.label} has the folds 0 to {len(trials) - 1}. Choose one of those.")
     train, (test,) = trials[fold].train, trials[fold].tests
     test = replace(test, rows=_balanced(test.rows, windows or METHODS[method]))
     trial = replace(trials[fold], tests=(test,))
     check_trial(trial, ())
-    job = pack(trial, source, STANDARD_SEED)
-    task, X = job.lesson.task, job.queries[0].X
+    job = pack(trial, code, STANDARD_SEED)
+    assert job.training
+    task, X = job.training.task, job.queries[0].X
     edges = np.rint(np.linspace(0, task.length, min(SPANS, task.length) + 1)).astype(np.int64)
     sensors = _sensors(task.channels)
     question = Question(
-        X, channel_means(job.lesson.X), edges, list(sensors.values()), np.unique(train.y).tolist()
+        X, channel_means(job.training.X), edges, list(sensors.values()), np.unique(train.y).tolist()
     )
-    log.info(f"{source.name} on {view.label}: fitting on {len(train):,} windows, then explaining {len(X):,}")
+    log.info(f"{code.name} on {view.label}: fitting on {len(train):,} windows, then explaining {len(X):,}")
     with closing(LocalWorkers()) as workers:
         reliance = workers.run(replace(job, queries=(), then=partial(_answer, method, question))).extra
     predicted = in_test_order(test, reliance.predicted.tolist(), STANDARD_SEED)
     step, unit = _step(view, task)
     return Explanation(
-        model=source.name,
+        model=code.name,
         data=view.label,
         method=method,
         fold=fold,

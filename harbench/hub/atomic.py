@@ -16,3 +16,12 @@ def write_atomically(path: Path, content: bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def unused_path(wanted: Path) -> Path:
+    """For a file that the user did not name: `hapt.png`, then `hapt-2.png`."""
+    path, number = wanted, 1
+    while path.exists() or path.is_symlink():
+        number += 1
+        path = wanted.with_stem(f"{wanted.stem}-{number}")
+    return path

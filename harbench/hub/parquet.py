@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 
 import msgspec
@@ -13,8 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from harbench.datasets.converter import Repairs
-from harbench.errors import DataError, HarbenchError
-from harbench.hub.atomic import write_atomically
+from harbench.errors import DataError
 from harbench.hub.convert import write_tables
 from harbench.hub.manifest import Manifest
 from harbench.hub.stored import StoredDataset
@@ -51,16 +49,13 @@ _FORMAT = Format(
 
 
 def write_parquet(dataset: StoredDataset, folder: Path) -> dict[str, Path]:
-    """Returns the Parquet files by table name, such as `labels` or `samples.imu`. Overwrites nothing."""
+    """Returns the Parquet files by table name, such as `labels` or `samples.imu`."""
     import pyarrow.parquet as pq
 
     dataset.verify()
     tables = {n: getattr(dataset, n) for n in ("subjects", "recordings", "channels", "labels", "events")}
     tables |= {f"samples.{stream}": dataset.samples(stream) for stream in dataset.streams}
     paths = {name: folder / f"{name}.parquet" for name in tables}
-    for path in (folder / INDEX, *paths.values()):
-        if path.exists() or path.is_symlink():
-            raise HarbenchError(f"{path} exists already. Export to a new or empty folder.")
     export = Export(
         description=replace(dataset.description, converter_version=dataset.manifest.converter_version),
         imported=dataset.manifest.imported is not None,
@@ -68,14 +63,10 @@ def write_parquet(dataset: StoredDataset, folder: Path) -> dict[str, Path]:
         repairs=dataset.manifest.repairs,
     )
     folder.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as undo:
-        for name, table in tables.items():
-            undo.callback(paths[name].unlink, missing_ok=True)
-            rows = _ROW_GROUP_VALUES // table.num_columns + 1
-            pq.write_table(table, paths[name], compression="zstd", row_group_size=rows)
-        # Last, so that an interrupted export is not taken for one.
-        write_atomically(folder / INDEX, msgspec.json.format(msgspec.json.encode(export)))
-        undo.pop_all()
+    for name, table in tables.items():
+        rows = _ROW_GROUP_VALUES // table.num_columns + 1
+        pq.write_table(table, paths[name], compression="zstd", row_group_size=rows)
+    (folder / INDEX).write_bytes(msgspec.json.format(msgspec.json.encode(export)))
     return paths
 
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from harbench.errors import HarbenchError
 from harbench.hub.manifest import Manifest
+from harbench.hub.provenance import Provenance, note_load
 from harbench.schema import Channel, Description, Label, Signal
 from harbench.schema.arrays import Floats, Ints
 from harbench.schema.content import EVENT_STREAM
@@ -30,6 +31,7 @@ class StoredDataset:
         self.description = description
         self.manifest = manifest
         self.folder = folder
+        note_load(self.provenance)
         self._tables: dict[str, pa.Table] = {}
         self._extents: dict[str, dict[int, _Extent]] = {}
         self._maps: dict[str, pa.Buffer] = {}
@@ -51,6 +53,10 @@ class StoredDataset:
     @property
     def fingerprint(self) -> str:
         return self.manifest.fingerprint
+
+    @property
+    def provenance(self) -> Provenance:
+        return Provenance(self.id, self.fingerprint, self.description.shares_recordings_with)
 
     @property
     def ranked(self) -> bool:

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from harbench.errors import HarbenchError
 from harbench.extras import require
 from harbench.interop.tables import huggingface_dataset
-from harbench.protocols.folds import FOLDS, split_among
+from harbench.protocols.folds import deal, hold_out
+from harbench.protocols.registry import PROTOCOLS
 from harbench.protocols.trials import Rows, View
 from harbench.schema.arrays import Floats
-from harbench.tasks.cut import cut
 from harbench.tasks.windows import Windows
 
 if TYPE_CHECKING:
@@ -35,10 +35,15 @@ class Examples(Windows):
         """The folds of `self` or `loso`, as a scikit-learn splitter: `cv=w.folds()`."""
         from harbench.interop.splitter import FrozenFolds
 
-        if protocol not in ("self", "loso"):
-            raise HarbenchError(f"There are folds for 'self' and 'loso', not for {protocol!r}.")
-        rows = Rows.all(self.dataset, self)
-        folds = split_among(self.all_groups, self.grouped_by, rows, FOLDS if protocol == "self" else None)
+        offered = {name: one.folds for name, one in PROTOCOLS.items() if one.folds}
+        if protocol not in offered:
+            raise HarbenchError(
+                f"There are folds for {' and '.join(map(repr, offered))}, not for {protocol!r}."
+            )
+        if len(self.all_groups) < 2:
+            raise HarbenchError(f"{self.dataset} has windows from only one group, and a split needs two.")
+        dealt = deal(self.all_groups, offered[protocol], in_blocks=self.grouped_by == "day")
+        folds = hold_out(Rows.all(self.dataset, self), dealt)
         return FrozenFolds([(train.index, test.index) for train, test in folds if len(test)], self.groups)
 
     def to_polars(self) -> "pl.DataFrame":
@@ -100,7 +105,7 @@ class Examples(Windows):
 
 
 def cut_examples(view: View) -> Examples:
-    windows = cut(view.dataset, view.task)
+    windows = view.rows().windows
     groups = tuple(np.unique(windows.groups).tolist())
     return Examples(**vars(windows), dataset=view.dataset.id, grouped_by=view.grouped_by, all_groups=groups)
 

@@ -11,9 +11,9 @@ from harbench.leaderboard.eligibility import same_recordings
 from harbench.leaderboard.submission import Entry, Submission
 from harbench.leaderboard.suites import OVERALL
 from harbench.protocols.registry import PROTOCOLS
-from harbench.protocols.robust import CLEAN
+from harbench.protocols.within import SELF
 from harbench.results.paired import holm_rejects, jackknives, p_value
-from harbench.results.record import BoardKey
+from harbench.results.run import BoardKey
 from harbench.schema.ids import natural_key
 
 
@@ -30,10 +30,11 @@ class Board:
     ranked: list[Standing]
     transductive: list[Standing]  # ranked among themselves
     saw_target: list[Standing]  # pretrained on the test data, so not ranked
+    superseded: list[Standing]  # of an old version of the task or protocol, and then there are no others
 
     @property
     def standings(self) -> list[Standing]:
-        return [*self.ranked, *self.transductive, *self.saw_target]
+        return [*self.ranked, *self.transductive, *self.saw_target, *self.superseded]
 
 
 @dataclass(frozen=True)
@@ -52,15 +53,16 @@ def make_boards(entries: Iterable[Entry]) -> list[Board]:
 
 def board_order(key: BoardKey) -> tuple[object, ...]:
     sources = (key.train != (key.test,), len(key.train), key.train)
-    variant = (key.variant != CLEAN, natural_key(key.variant))
-    return list(PROTOCOLS).index(key.protocol), natural_key(key.test), key.task, sources, variant
+    variant = (key.variant != PROTOCOLS[key.protocol].baseline_variant, natural_key(key.variant))
+    protocol = list(PROTOCOLS).index(key.protocol)
+    return protocol, bool(key.superseded), natural_key(key.test), key.task, sources, key.superseded, variant
 
 
 def self_keys(datasets: Iterable[str]) -> list[BoardKey]:
     """The `self` boards of the datasets' default tasks."""
     known = registry.converters()
     return [
-        BoardKey("self", name, task.name, (name,), "")
+        BoardKey(SELF.name, name, task.name, (name,), "")
         for name in datasets
         for task in known[name].description.tasks
         if task.default
@@ -91,6 +93,8 @@ def overall(boards: Sequence[Board]) -> list[Overall]:
 
 
 def _board(key: BoardKey, entries: list[Entry]) -> Board:
+    if key.superseded:
+        return Board(key, [], [], [], [Standing(entry) for entry in entries])
     target = same_recordings(key.test)
     fair = [entry for entry in entries if target.isdisjoint(entry.model.pretrained_on)]
     return Board(
@@ -98,6 +102,7 @@ def _board(key: BoardKey, entries: list[Entry]) -> Board:
         _ranked([entry for entry in fair if not entry.record.transductive]),
         _ranked([entry for entry in fair if entry.record.transductive]),
         [Standing(entry) for entry in entries if not target.isdisjoint(entry.model.pretrained_on)],
+        [],
     )
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harbench.errors import Failure
-from harbench.leaderboard.eligibility import rank_problem
+from harbench.leaderboard.eligibility import rank_problem, superseded
 from harbench.leaderboard.folder import Contents
-from harbench.leaderboard.replan import Stored, has_data
-from harbench.leaderboard.rescore import rescore_problems
+from harbench.leaderboard.rescore import Stored, has_data, rescore_problems
 from harbench.leaderboard.splits import Split, is_plainly_whole, pin_name, split_problem
 from harbench.leaderboard.submission import Level
+from harbench.protocols.registry import PROTOCOLS
 from harbench.results.recompute import recompute_problem
 from harbench.results.record import Record
 
@@ -19,6 +19,7 @@ from harbench.results.record import Record
 class Verdicts:
     passed: dict[str, Level] = field(default_factory=dict)
     refused: dict[str, str] = field(default_factory=dict)
+    superseded: dict[str, str] = field(default_factory=dict)  # whole, but of a version that is gone
 
 
 def failures(problems: Mapping[str, str]) -> list[Failure]:
@@ -40,12 +41,22 @@ def folder_failures(root: Path, contents: Contents, verdicts: Verdicts) -> list[
     return [Failure(str(root / name), cause) for name, cause in causes.items()]
 
 
-def check_alone(records: Mapping[str, Record], stored: Stored) -> Verdicts:
-    """Each record by itself, and against its data if that is in `stored`."""
+def check_alone(records: Mapping[str, Record], stored: Stored, *, to_rank: bool = True) -> Verdicts:
+    """Each record by itself, and against its data if that is in `stored`.
+
+    Without `to_rank`, only those that say that they are ranked must be fit for a board.
+    """
     verdicts, with_data = Verdicts(), {}
     for name, record in records.items():
-        if problem := recompute_problem(record) or rank_problem(record):
+        old = superseded(record)
+        new_protocol = bool(old) and record.protocol_version < PROTOCOLS[record.protocol].version
+        problem = recompute_problem(record, scorer_changed=new_protocol)
+        if not (problem or old) and (to_rank or record.ranked):
+            problem = rank_problem(record)
+        if problem:
             verdicts.refused[name] = problem
+        elif old:
+            verdicts.superseded[name] = old
         elif has_data(record, stored):
             with_data[name] = record
         else:

@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from harbench.datasets import registry
+from harbench.errors import HarbenchError
 from harbench.hub.pins import can_rank
-from harbench.protocols.cross_home import RANKED_HOMES
-from harbench.protocols.pairing import RANKED_POOL
 from harbench.protocols.protocol import Protocol
 from harbench.protocols.registry import PROTOCOLS
-from harbench.results.record import STANDARD_SEED, Record
-from harbench.schema import Description
-from harbench.tasks.home_view import HOME_TASK
+from harbench.results.record import Record
+from harbench.results.run import departures
 
 _SHA256 = re.compile("[0-9a-f]{64}")
 
@@ -27,19 +26,35 @@ def same_recordings(name: str) -> set[str]:
     return {name, *known[name].description.shares_recordings_with, *others}
 
 
+def superseded(record: Record) -> str:
+    """The old versions that a record was made with. Empty if it has none, or has any unknown one."""
+    versions = list(_versions(record))
+    if not all(1 <= own <= current for _, own, current in versions):
+        return ""
+    return " and ".join(f"version {own} of {what}" for what, own, current in versions if own < current)
+
+
+def _versions(record: Record) -> Iterator[tuple[str, int, int]]:
+    """What has a version, the record's version of it, and this harbench's."""
+    if protocol := PROTOCOLS.get(record.protocol):
+        yield f"the protocol {protocol.name}", record.protocol_version, protocol.version
+        for name, version in sorted(record.task_versions.items()):
+            if name in registry.converters():
+                with suppress(HarbenchError):  # rescoring finds a task that does not exist
+                    task, *_ = protocol.tasks(registry.converters()[name].description, record.task)
+                    yield f"{name}'s task", version, task.version
+
+
 def _problems(record: Record, protocol: Protocol) -> Iterator[str]:
     """Only the first is meaningful."""
     if not record.ranked or record.unranked_because:
         yield f"it is unranked: {'; '.join(record.unranked_because) or 'it says so itself'}"
-    if record.seed != STANDARD_SEED:
-        yield f"its seed is {record.seed}, and only seed {STANDARD_SEED} is ranked"
-    if record.code.kind == "memory" or not _SHA256.fullmatch(record.code.sha256 or ""):
+    yield from (f"it cannot be ranked: {reason}" for reason in departures(record, protocol))
+    if not _SHA256.fullmatch(record.code.sha256 or ""):
         yield "it has no hash of the model's code"
-    if record.protocol_version != protocol.version:
-        yield (
-            f"it has version {record.protocol_version} of the protocol {protocol.name}, "
-            f"and version {protocol.version} is ranked"
-        )
+    for what, own, current in _versions(record):
+        if own != current:
+            yield f"it has version {own} of {what}, and version {current} is ranked"
     if record.waives[: len(protocol.waives)] != list(protocol.waives):
         yield f"its waivers are not those of {protocol.name}"
     names = {*record.train, record.test}
@@ -48,32 +63,18 @@ def _problems(record: Record, protocol: Protocol) -> Iterator[str]:
     for name in sorted(names):
         if name not in registry.converters():
             yield f"{name[:80]!r} is not a dataset of this harbench"
-        yield from _dataset_problems(record, protocol, registry.converters()[name].description)
+        description, fingerprint = registry.converters()[name].description, record.fingerprints[name]
+        if not can_rank(description):
+            yield f"no release of {name} is pinned, so it has no board"
+        if not _SHA256.fullmatch(fingerprint) or description.fingerprint not in (None, fingerprint):
+            yield f"its fingerprint of {name} is not that of the pinned release"
+    target = same_recordings(record.test)
+    if target.intersection(record.loaded) or record.fingerprints[record.test] in record.loaded.values():
+        yield "its model loaded the test data"
     if record.train != [record.test]:
         if not protocol.uses_sources:
             yield f"{protocol.name} trains and tests within one dataset"
-        if shared := sorted(same_recordings(record.test).intersection(record.train)):
+        if shared := sorted(target.intersection(record.train)):
             yield f"its source {shared[0]} holds recordings of its target"
-        pooled = record.train == sorted(set(record.train)) and names in (RANKED_POOL, RANKED_HOMES)
-        if len(record.train) > 1 and not pooled:
-            yield "its sources are not the ranked leave-one-out pool"
-
-
-def _dataset_problems(record: Record, protocol: Protocol, description: Description) -> Iterator[str]:
-    name, fingerprint = description.id, record.fingerprints[description.id]
-    if not can_rank(description):
-        yield f"no release of {name} is pinned, so it has no board"
-    if not _SHA256.fullmatch(fingerprint) or description.fingerprint not in (None, fingerprint):
-        yield f"its fingerprint of {name} is not that of the pinned release"
-    current = _task_version(description, record.task, protocol)
-    if current not in (None, record.task_versions[name]):
-        yield f"it has version {record.task_versions[name]} of {name}'s task, and version {current} is ranked"
-
-
-def _task_version(description: Description, task: str, protocol: Protocol) -> int | None:
-    """None for a task that its protocol makes up. The board's pinned split holds that one's version."""
-    if task == HOME_TASK.name:
-        return HOME_TASK.version
-    if protocol.uses_sources and description.cross:
-        return description.cross.version
-    return next((own.version for own in description.tasks if own.name == task), None)
+    if len(record.scored_classes) < 2:
+        yield "its test has only one class"

@@ -12,11 +12,12 @@ from harbench.datasets import registry
 from harbench.errors import Failure, HarbenchError, Refused
 from harbench.leaderboard import folder
 from harbench.leaderboard.checks import Verdicts, check_alone, failures, rescored_splits, split_problems
+from harbench.leaderboard.eligibility import superseded
 from harbench.leaderboard.folder import Contents
-from harbench.leaderboard.replan import stored_datasets
+from harbench.leaderboard.rescore import stored_datasets
 from harbench.leaderboard.submission import LEVELS, Entry, Level, Submission, filed_path, slug
 from harbench.models.code import code_digest
-from harbench.results.reading import MODEL_FILE, read_records
+from harbench.results.reading import MODEL_FILE, mixed_code, read_records
 from harbench.results.record import Record, encode_record
 
 NOTHING_FILED = "Nothing was filed:"
@@ -32,7 +33,7 @@ class Offer:
 
     @property
     def models(self) -> list[str]:
-        return list(dict.fromkeys(record.model for record in self.records.values()))
+        return list(dict.fromkeys(record.label for record in self.records.values()))
 
 
 @dataclass
@@ -44,16 +45,17 @@ class Change:
 
 
 def read_offer(paths: Sequence[Path]) -> Offer:
-    """A folder offers its ranked records. A file that is named must be ranked."""
+    """A folder offers its ranked, current records. A file that is named must be one."""
     records, problems = read_records(paths)
-    named = set(map(str, paths))
-    unranked = {name: record for name, record in records.items() if not record.ranked and name not in named}
-    left_out = failures(
-        {name: f"it is unranked: {'; '.join(one.unranked_because)}" for name, one in unranked.items()}
-    )
-    records = {name: record for name, record in records.items() if name not in unranked}
-    verdicts = check_alone(records, stored_datasets())
-    if problems or verdicts.refused or not records:
+    named, reasons = set(map(str, paths)), {}
+    for name, record in records.items():
+        if old := superseded(record):
+            reasons[name] = f"it is superseded, since it has {old}"
+        elif not record.ranked:
+            reasons[name] = f"it is unranked: {'; '.join(record.unranked_because) or 'it says so itself'}"
+    records = {name: record for name, record in records.items() if name not in reasons}
+    verdicts, left_out = check_alone(records, stored_datasets()), failures(reasons)
+    if problems or verdicts.refused or not records or named.intersection(reasons):
         raise Refused([*problems, *failures(verdicts.refused), *left_out], NOTHING_FILED)
     return Offer(records, verdicts, left_out)
 
@@ -63,7 +65,7 @@ def add_offer(contents: Contents, offer: Offer, details: Mapping[str, Any], *, o
     if "name" in details and len(offer.models) > 1:
         raise HarbenchError(
             f"--name is for one model, and these records are of {', '.join(offer.models)}. Give one model's "
-            "files, whose names begin with its own."
+            "files, whose names begin with its own and show its parameters."
         )
     change, problems = Change(), list[Failure]()
     pins = rescored_splits(offer.records, offer.verdicts)
@@ -74,9 +76,11 @@ def add_offer(contents: Contents, offer: Offer, details: Mapping[str, Any], *, o
     if len(by_slug) < len(models):
         raise HarbenchError(f"Two of {', '.join(models)} would share a folder. Submit each with its --name.")
     offered: dict[str, str] = {}
+    filed_as = {entry.path: path for path, entry in contents.entries.items()}
     for name, record in offer.records.items():
-        model, level = models[record.model], offer.verdicts.passed[name]
+        model, level = models[record.label], offer.verdicts.passed[name]
         path = filed_path(model, record)
+        path = filed_as.get(path, path)
         old, twin = contents.entries.get(path), offered.setdefault(path, name)
         if not _same_result(record, offer.records[twin]):
             problems.append(
@@ -95,7 +99,7 @@ def add_offer(contents: Contents, offer: Offer, details: Mapping[str, Any], *, o
             contents.unreadable.pop(path, None)
             contents.edited.discard(path)
             change.filed += 1
-    if problems:
+    if problems := problems or mixed_code(offer.records):
         raise Refused(problems, NOTHING_FILED)
     for path, entry in contents.entries.items():
         contents.entries[path] = replace(entry, model=by_slug.get(entry.model.slug, entry.model))
@@ -110,9 +114,9 @@ def raised(entry: Entry, level: Level) -> Entry:
 
 
 def model_files(contents: Contents, slugs: Iterable[str]) -> dict[str, bytes]:
-    by_slug = defaultdict(list)
-    for entry in contents.entries.values():
-        by_slug[entry.model.slug].append(entry)
+    by_slug: dict[str, dict[str, Entry]] = defaultdict(dict)
+    for path, entry in contents.entries.items():
+        by_slug[entry.model.slug][path] = entry
     return {f"records/{name}/{MODEL_FILE}": folder.encode_model(by_slug[name]) for name in slugs}
 
 
@@ -120,13 +124,18 @@ def _describe(
     model: str, offer: Offer, contents: Contents, details: Mapping[str, Any], overwrite: bool
 ) -> Submission:
     """What is not given stays as it was filed."""
-    codes = {record.code for record in offer.records.values() if record.model == model}
-    is_baseline = all(code.kind == "baseline" for code in codes)
+    codes = {
+        (record.code.kind, record.code.digest) for record in offer.records.values() if record.label == model
+    }
+    is_baseline = all(kind == "baseline" for kind, _ in codes)
     kin = [
         entry.model
         for entry in contents.entries.values()
-        if entry.record.model == model
-        and (entry.record.code in codes or (is_baseline and entry.record.code.kind == "baseline"))
+        if entry.record.label == model
+        and (
+            (entry.record.code.kind, entry.record.code.digest) in codes
+            or (is_baseline and entry.record.code.kind == "baseline")
+        )
     ]
     name = details.get("name", kin[0].name if kin else model)
     folder_name = slug(name)
@@ -149,13 +158,15 @@ def _describe(
             )
         if filed not in kin and not details.get("authors"):
             raise HarbenchError(
-                f"{filed.name} is already filed, with other code. Use another --name or, if it is yours, "
-                "give the same --authors or --replace."
+                f"{filed.name} is already filed, with other code or parameters. Use another --name or, if "
+                "it is yours, give the same --authors or --replace."
             )
     return described
 
 
 def _same_result(one: Record, other: Record) -> bool:
     """Running a model again changes only the timings and the date."""
-    fields = ("code", "groups", "transductive", "fingerprints", "protocol_version", "task_versions")
-    return all(getattr(one, name) == getattr(other, name) for name in fields)
+    fields = ("groups", "transductive", "fingerprints", "protocol_version", "task_versions")
+    return one.identity[1:] == other.identity[1:] and all(
+        getattr(one, name) == getattr(other, name) for name in fields
+    )

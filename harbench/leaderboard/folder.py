@@ -1,18 +1,19 @@
 """The leaderboards folder: `records/<model>/` holds `model.json` and records, and `splits.json` the pins."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from harbench.errors import HarbenchError
-from harbench.leaderboard.splits import Split
+from harbench.leaderboard.splits import Split, with_task_versions
 from harbench.leaderboard.submission import Entry, Level, Submission, filed_path
 from harbench.models.code import code_digest
+from harbench.results.format_1 import waiver_ids
 from harbench.results.reading import MODEL_FILE, visible
 from harbench.results.record import MAX_RECORD_BYTES, Record, read_record
 
@@ -66,12 +67,17 @@ def read_contents(root: Path) -> Contents:
 
 
 def read_pins(root: Path) -> dict[str, Split]:
-    return _read(root / SPLITS_FILE, dict[str, Split]) if (root / SPLITS_FILE).exists() else {}
+    """Those that were written beside records of format 1 have waivers in words, and no task's version."""
+    pins = _read(root / SPLITS_FILE, dict[str, Split]) if (root / SPLITS_FILE).exists() else {}
+    return {
+        with_task_versions(name, pin.task_versions): structs.replace(pin, waives=waiver_ids(pin.waives))
+        for name, pin in pins.items()
+    }
 
 
-def encode_model(entries: Sequence[Entry]) -> bytes:
-    checked = {Path(entry.path).name: _Checked(entry.sha256, entry.level) for entry in entries}
-    filed = ModelFile(entries[0].model, dict(sorted(checked.items())))
+def encode_model(entries: Mapping[str, Entry]) -> bytes:
+    checked = {Path(path).name: _Checked(entry.sha256, entry.level) for path, entry in entries.items()}
+    filed = ModelFile(next(iter(entries.values())).model, dict(sorted(checked.items())))
     return json.dumps(msgspec.to_builtins(filed), indent=2, ensure_ascii=False).encode() + b"\n"
 
 
@@ -89,7 +95,9 @@ def _add(contents: Contents, path: Path, filed: ModelFile) -> None:
         record = read_record(path)
         if path.name not in filed.records:
             raise HarbenchError(f"{path} was not filed by `harbench submit`. Remove it, and submit it.")
-        if filed_path(filed.model, record) != name:
+        # Names from before format 2 show no version.
+        unversioned = structs.replace(record, protocol_version=1, task_versions={})
+        if name not in (filed_path(filed.model, record), filed_path(filed.model, unversioned)):
             raise HarbenchError(f"{path} has a model, protocol, task or seed other than it was filed under.")
     except HarbenchError as error:
         contents.unreadable[name] = str(error)

@@ -1,6 +1,7 @@
 """Figures that others have published. They are shown beside a board, and never ranked."""
 
-from harbench.results.record import BoardKey
+from harbench.protocols.arena import ARENA
+from harbench.results.run import BoardKey
 
 SOURCE = "WHAR Arena, arXiv:2606.13194"
 
@@ -16,5 +17,7 @@ _ARENA = {
 
 
 def quoted(key: BoardKey) -> dict[str, float]:
-    figures = _ARENA.get((key.test, key.task), ()) if key.protocol == "arena" else ()
+    figures = (
+        _ARENA.get((key.test, key.task), ()) if key.protocol == ARENA.name and not key.superseded else ()
+    )
     return dict(zip(_MODELS, figures, strict=False))

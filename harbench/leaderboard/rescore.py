@@ -2,36 +2,62 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 
+from harbench.errors import HarbenchError
 from harbench.evaluation.assembly import TestGroup, cell_groups, count_groups
-from harbench.leaderboard.replan import Stored, cell_key, studies
+from harbench.evaluation.planning import describe, studies_of
+from harbench.hub import store
+from harbench.hub.stored import StoredDataset
+from harbench.models.code import ModelCode
 from harbench.protocols.protocol import Protocol
 from harbench.protocols.trials import Cell
 from harbench.results.recompute import difference, predictions_by_group
-from harbench.results.record import BoardKey, Record
+from harbench.results.record import Record
+from harbench.results.run import STANDARD_SEED, Run
+
+Stored = dict[str, StoredDataset]
+
+_NO_MODEL = ModelCode(name="", kind="memory")
+
+
+def stored_datasets() -> Stored:
+    found = {}
+    for name in store.stored_ids():
+        with suppress(HarbenchError, OSError):  # `verify --data` reports it
+            found[name] = store.load(name)
+    return found
+
+
+def has_data(record: Record, stored: Stored) -> bool:
+    """The very copies that it was made with, which for a ranked record are the pinned ones."""
+    return all(
+        name in stored
+        and stored[name].fingerprint == record.fingerprints.get(name)
+        and (stored[name].ranked or not record.ranked)
+        for name in (*record.train, record.test)
+    )
 
 
 def rescore_problems(records: Mapping[str, Record], stored: Stored) -> dict[str, str]:
     """The records must have passed the first level, and their data must be stored."""
     waiting = defaultdict(list)
     for name, record in records.items():
-        waiting[BoardKey.of(record)].append(name)
+        waiting[record.question].append(name)
     problems = {}
-    for protocol, study in studies(list(waiting), stored):
+    for protocol, study in studies_of(records.values(), stored):
+        runs = describe(study, protocol, _NO_MODEL, STANDARD_SEED)
         for cell, groups in cell_groups(study).items():
-            for name in waiting.pop(cell_key(protocol, cell), ()):
-                if problem := _problem(records[name], protocol, cell, groups):
+            for name in waiting.pop(runs[cell].question, ()):
+                if problem := _problem(records[name], runs[cell], protocol, cell, groups):
                     problems[name] = problem
-    for dataset in sorted({name for key in waiting for name in (*key.train, key.test)}):
+    unplanned = {name: records[name] for names in waiting.values() for name in names}
+    for dataset in sorted({name for record in unplanned.values() for name in (*record.train, record.test)}):
         stored[dataset].verify()  # a damaged copy is no fault of the records
-    for key, names in waiting.items():
-        problems |= dict.fromkeys(names, f"the protocol {key.protocol} has no score for {key.title}")
-    return problems
+    return problems | {name: f"there is no score for {record.title}" for name, record in unplanned.items()}
 
 
-def _problem(record: Record, protocol: Protocol, cell: Cell, groups: list[TestGroup]) -> str | None:
-    if cell.unranked:
-        return f"it is unranked: {cell.unranked}"
+def _problem(record: Record, run: Run, protocol: Protocol, cell: Cell, groups: list[TestGroup]) -> str | None:
     stated = {group.id for group in record.groups}
     if missing := [group.id for group in groups if group.id not in stated]:
         return f"it lacks group {', '.join(missing[:10])}"
@@ -42,11 +68,9 @@ def _problem(record: Record, protocol: Protocol, cell: Cell, groups: list[TestGr
         ("classes", record.classes, list(groups[0].test.rows.windows.classes)),
         ("waives", record.waives, [*protocol.waives, *cell.waives]),
         ("grouped_by", record.grouped_by, cell.test.grouped_by),
-        (
-            "task_versions",
-            record.task_versions,
-            {v.dataset.id: v.task.version for v in (*cell.train, cell.test)},
-        ),
+        ("task_versions", record.task_versions, run.task_versions),
+        ("train_tasks", record.train_tasks or run.train_tasks, run.train_tasks),
+        ("test_task", record.test_task or run.test_task, run.test_task),
     ):
         if found := difference(field, own, expected):
             return f"{found} by the data"

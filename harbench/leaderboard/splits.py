@@ -1,14 +1,16 @@
 """What all records on a board share, whatever the model. Once pinned, it shows a missing group."""
 
 import json
+from collections.abc import Mapping
 from hashlib import sha256
 
 from msgspec import Struct
 
 from harbench.datasets import registry
 from harbench.protocols.folds import FOLDS, deal
+from harbench.protocols.within import SELF
 from harbench.results.recompute import difference
-from harbench.results.record import BoardKey, Record, support
+from harbench.results.record import Record, support
 
 
 class Split(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -33,7 +35,17 @@ class Split(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 def pin_name(record: Record) -> str:
-    return f"{BoardKey.of(record)} (protocol version {record.protocol_version})"
+    return with_task_versions(
+        f"{record.board} (protocol version {record.protocol_version})", record.task_versions
+    )
+
+
+def with_task_versions(name: str, versions: Mapping[str, int]) -> str:
+    """A new version of a task has a pin of its own, beside the old one."""
+    later = "".join(
+        f", {dataset} version {number}" for dataset, number in sorted(versions.items()) if number != 1
+    )
+    return name.removesuffix(later) + later
 
 
 def split_problem(own: Split, expected: Split) -> str | None:
@@ -52,7 +64,7 @@ def is_plainly_whole(record: Record) -> bool:
     return (
         task is not None
         and description.fingerprint is not None
-        and (record.protocol, record.variant, record.waives) == ("self", "", [])
+        and (record.protocol, record.variant, record.waives) == (SELF.name, "", [])
         and record.classes == list(task.classes)
         and record.grouped_by == description.grouped_by == "subject"
         and len(folds) + len(task.without_subjects) == description.published.subjects

@@ -2,12 +2,15 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct, structs
 
-from harbench.results.record import BoardKey, Record
+from harbench.leaderboard.eligibility import superseded
+from harbench.results.record import Record
+from harbench.results.run import BoardKey
 from harbench.schema.ids import ID_PATTERN
 from harbench.text import is_web_link, printable
 
@@ -53,9 +56,14 @@ class Entry:
     level: Level
     sha256: str  # of its file
 
-    @property
+    @cached_property
     def key(self) -> BoardKey:
-        return BoardKey.of(self.record)
+        return self.record.board._replace(superseded=superseded(self.record))
+
+    @property
+    def pretrained_on(self) -> list[str]:
+        """What its submitter declared, and what it was seen to load."""
+        return sorted({*self.model.pretrained_on, *self.record.loaded})
 
     @property
     def score(self) -> float:
@@ -67,4 +75,5 @@ class Entry:
 
 
 def filed_path(model: Submission, record: Record) -> str:
-    return f"records/{model.slug}/{structs.replace(record, model=model.slug).file_name}"
+    """Whatever its parameters, so that a name has one record on a board."""
+    return f"records/{model.slug}/{structs.replace(record, model=model.slug, params={}).file_name}"

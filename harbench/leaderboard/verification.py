@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from harbench.datasets import registry
 from harbench.errors import Failure, HarbenchError, Refused
+from harbench.hub import store
 from harbench.leaderboard import folder, journal
 from harbench.leaderboard.boards import make_boards
 from harbench.leaderboard.checks import (
+    Verdicts,
     check_all,
     check_alone,
     failures,
@@ -15,8 +16,8 @@ from harbench.leaderboard.checks import (
     split_problems,
 )
 from harbench.leaderboard.publish import Tables, mark_rerun
-from harbench.leaderboard.replan import Stored, stored_datasets
 from harbench.leaderboard.rerun import rerun
+from harbench.leaderboard.rescore import Stored, stored_datasets
 from harbench.leaderboard.submission import Level
 from harbench.results.reading import read_records
 from harbench.results.record import Record
@@ -26,12 +27,15 @@ _FAILED = "Verification failed:"
 
 def verify(
     path: Path, tables: Tables, model: str | None = None, datasets: Sequence[str] = ()
-) -> dict[str, Level]:
-    """The level that each record passed just now. Only a rerun of `model`, on `datasets` or all, writes."""
+) -> dict[str, str]:
+    """The level that each record passed just now, or `superseded`.
+
+    Only a rerun of `model`, on `datasets` or all, writes.
+    """
     stored = stored_datasets()
     if not (path.is_dir() and folder.is_leaderboards(path)):
-        records, passed = _verify_loose(path, stored)
-        return passed | _rerun(model, datasets, records, stored)
+        records, verdicts = _verify_loose(path, stored)
+        return _levels(verdicts, _rerun(model, datasets, records, stored))
     if journal.is_unfinished(path):
         raise HarbenchError(
             f"A submit to {path} has not finished. `harbench leaderboard {path}` finishes it."
@@ -47,18 +51,26 @@ def verify(
         )
     if reproduced := _rerun(model, datasets, contents.records, stored):
         mark_rerun(path, {name: contents.entries[name].sha256 for name in reproduced}, tables)
-    return verdicts.passed | reproduced
+    return _levels(verdicts, reproduced)
 
 
-def _verify_loose(path: Path, stored: Stored) -> tuple[dict[str, Record], dict[str, Level]]:
+def _levels(verdicts: Verdicts, reproduced: Mapping[str, Level]) -> dict[str, str]:
+    return {**verdicts.passed, **dict.fromkeys(verdicts.superseded, "superseded"), **reproduced}
+
+
+def _verify_loose(path: Path, stored: Stored) -> tuple[dict[str, Record], Verdicts]:
     records, problems = read_records([path])
-    verdicts = check_alone(records, stored)
-    unsure = {name: records[name] for name, level in verdicts.passed.items() if level == "recomputed"}
+    verdicts = check_alone(records, stored, to_rank=False)
+    unsure = {
+        name: records[name]
+        for name, level in verdicts.passed.items()
+        if level == "recomputed" and records[name].ranked
+    }
     home = next((up for up in path.resolve().parents[:3] if folder.is_leaderboards(up)), Path("leaderboards"))
     verdicts.refused |= split_problems(unsure, folder.read_pins(home))
     if problems or verdicts.refused:
         raise Refused([*problems, *failures(verdicts.refused)], _FAILED)
-    return records, verdicts.passed
+    return records, verdicts
 
 
 def _rerun(
@@ -66,7 +78,7 @@ def _rerun(
 ) -> dict[str, Level]:
     if model is None:
         return {}
-    targets = {name for text in datasets for name in registry.expand(text)}
+    targets = {name for text in datasets for name in store.expand(text)}
     outcomes = rerun(model, {n: r for n, r in records.items() if not targets or r.test in targets}, stored)
     if refused := {name: problem for name, problem in outcomes.items() if problem}:
         raise Refused(failures(refused), _FAILED)

@@ -9,7 +9,7 @@ from harbench.schema.arrays import Floats, Ints
 
 @dataclass(frozen=True)
 class Task:
-    """The argument of a model file's `build`. `X` is float32 (n, len(channels), length), without NaN."""
+    """What a model file's `build` is given. `X` is float32 (n, len(channels), length), without NaN."""
 
     classes: tuple[str, ...]  # `y` indexes these; a class may have no training window
     channels: tuple[Channel, ...]

@@ -1,11 +1,11 @@
 """A causal hidden Markov smoother around any model."""
 
-import inspect
 from typing import Any, Self
 
 import numpy as np
 
 from harbench.errors import ModelError
+from harbench.models.groups import group_arguments
 from harbench.schema.arrays import Floats, Ints, Names
 
 
@@ -22,8 +22,7 @@ class Smoothed:
         self.model, self.doubt = model, doubt
 
     def fit(self, X: Floats, y: Ints, groups: Names | None = None) -> Self:
-        wants_groups = groups is not None and "groups" in inspect.signature(self.model.fit).parameters
-        self.model.fit(X, y, **({"groups": groups} if wants_groups else {}))
+        self.model.fit(X, y, **({} if groups is None else group_arguments(self.model, groups)))
         self.classes_, states, counts = np.unique(y, return_inverse=True, return_counts=True)
         self.prior_ = counts / len(y)
         follows = slice(None) if groups is None else groups[1:] == groups[:-1]

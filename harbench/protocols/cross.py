@@ -5,91 +5,95 @@ from functools import partial
 
 import numpy as np
 
-from harbench.errors import Failure
+from harbench.errors import Failure, HarbenchError
 from harbench.hub.stored import StoredDataset
-from harbench.protocols.folds import split
-from harbench.protocols.pairing import (
-    RANKED_POOL,
-    Domain,
-    by_task,
-    cross_cell,
-    label,
-    open_domains,
-    pairings,
-    scored_rows,
-    training_rows,
-)
-from harbench.protocols.protocol import Protocol, Request
-from harbench.protocols.trials import Study, Test, Trial, attempt
+from harbench.protocols.folds import chosen_groups, split
+from harbench.protocols.pairing import Domains, by_sources, crossings, shared_view
+from harbench.protocols.protocol import Protocol
+from harbench.protocols.trials import Cell, Pairing, Study, Test, Trial, View, attempt
 from harbench.protocols.within import fold_trials
+from harbench.schema import TaskSpec
 from harbench.tasks.cross_view import cross_task, fits_cross_view
+from harbench.tasks.cut import cut
+from harbench.tasks.windows import Windows
+
+_POOL = frozenset({"hapt", "motionsense", "usc_had", "dsads"})
 
 
-def matrix_plan(
-    request: Request, into_view: Callable[[StoredDataset], Domain], pool: frozenset[str] = RANKED_POOL
+def matrix(sources: Sequence[View], targets: Sequence[View]) -> Iterator[Pairing | Failure]:
+    yield from (Pairing((target,), target) for target in targets if target in sources)
+    yield from crossings(sources, targets)
+
+
+def matrix_studies(
+    pairings: Sequence[Pairing], cutter: Callable[[StoredDataset, TaskSpec], Windows] = cut
 ) -> Iterator[Study | Failure]:
     """The diagonal, then one fit per source and per leave-one-out pool."""
-    domains = open_domains(request, into_view)
-    yield from domains.failures
-    for target in domains.targets:
-        if target in domains.sources:
-            yield attempt(label([target], target), fold_trials, target.view, target.rows)
-    for pairing in pairings(domains):
-        if isinstance(pairing, Failure):
-            yield pairing
-            continue
-        sources, targets = pairing
-        train = training_rows(sources)
-        tests = [Test(cross_cell(sources, target, pool), scored_rows(target, train)) for target in targets]
-        yield Study(label(sources, *targets), (Trial(train, tuple(tests)),))
+    domains = Domains(cutter)
+    pairings, failures = domains.usable(pairings)
+    yield from failures
+    for one in pairings:
+        if one.is_within:
+            yield attempt(one.label, fold_trials, one.target, domains.rows(one.target))
+    for label, sources, targets in by_sources(pairings):
+        yield attempt(label, _one_fit, domains, sources, targets)
 
 
-def _unlabelled_plan(request: Request) -> Iterator[Study | Failure]:
-    domains = open_domains(request, _wearable_view(gyro=True))
-    yield from domains.failures
-    for pairing in pairings(domains):
-        if isinstance(pairing, Failure):
-            yield pairing
-            continue
-        sources, targets = pairing
-        for target in targets:
-            yield attempt(label(sources, target), _unlabelled_trials, sources, target)
+def _one_fit(domains: Domains, sources: tuple[View, ...], targets: Sequence[View]) -> list[Trial]:
+    train, tests = domains.training(sources), []
+    for target in targets:
+        rows = domains.scored(target, train)
+        if chosen := chosen_groups(target, np.unique(rows.groups).tolist()):
+            rows = rows.take(np.isin(rows.groups, chosen))
+        tests.append(Test(Cell(sources, target), rows))
+    return [Trial(train, tuple(tests))]
 
 
-def _unlabelled_trials(sources: Sequence[Domain], target: Domain) -> list[Trial]:
-    train, cell = training_rows(sources), cross_cell(sources, target)
-    scored, trials = scored_rows(target, train), []
+def _unlabelled_studies(pairings: Sequence[Pairing]) -> Iterator[Study | Failure]:
+    domains = Domains()
+    pairings, failures = domains.usable(pairings)
+    yield from failures
+    yield from (attempt(one.label, _unlabelled_trials, domains, one) for one in pairings if not one.is_within)
+
+
+def _unlabelled_trials(domains: Domains, pairing: Pairing) -> list[Trial]:
+    train, cell = domains.training(pairing.sources), Cell(pairing.sources, pairing.target)
+    scored, trials = domains.scored(pairing.target, train), []
     # The unlabelled windows keep classes that the source lacks: choosing among them would take labels.
-    for fold, (others, held_out) in enumerate(split(target.view, target.rows)):
+    for fold, (others, held_out) in enumerate(split(pairing.target, domains.rows(pairing.target))):
         if len(test := scored.take(np.isin(scored.groups, held_out.groups))):
             trials.append(Trial(train, (Test(cell, test, fold),), unlabelled=others))
+    if not trials:
+        raise HarbenchError("They have no class in common.")
     return trials
-
-
-def _wearable_view(*, gyro: bool) -> Callable[[StoredDataset], Domain]:
-    return by_task(lambda dataset: cross_task(dataset.description, gyro=gyro))
 
 
 CROSS = Protocol(
     name="cross",
     summary="Each dataset, and the pool without it, as a source for the others. No target data.",
-    plan=partial(matrix_plan, into_view=_wearable_view(gyro=True)),
-    uses_sources=True,
+    tasks=shared_view(cross_task),
+    pair=matrix,
+    split=matrix_studies,
+    pool=_POOL,
     fits=partial(fits_cross_view, gyro=True),
 )
 
 CROSS_ACC = Protocol(
     name="cross-acc",
     summary="cross, with the accelerometer alone.",
-    plan=partial(matrix_plan, into_view=_wearable_view(gyro=False)),
-    uses_sources=True,
+    tasks=shared_view(partial(cross_task, gyro=False)),
+    pair=matrix,
+    split=matrix_studies,
+    pool=_POOL,
     fits=partial(fits_cross_view, gyro=False),
 )
 
 CROSS_UNLABELLED = Protocol(
     name="cross-unlabelled",
     summary="cross, with unlabelled windows of the target's other subjects.",
-    plan=_unlabelled_plan,
-    uses_sources=True,
+    tasks=shared_view(cross_task),
+    pair=crossings,
+    split=_unlabelled_studies,
+    pool=_POOL,
     fits=partial(fits_cross_view, gyro=True),
 )

@@ -1,7 +1,8 @@
 """The frozen splits. They depend on ids alone, never on a seed, a machine or a library version."""
 
 import math
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -10,41 +11,55 @@ from harbench.protocols.leaks import apart_from
 from harbench.protocols.trials import Rows, View
 from harbench.schema.arrays import Ints
 from harbench.schema.ids import natural_key
-from harbench.tasks.cut import cut
+from harbench.text import listed
 
 FOLDS = 5
+ONE_EACH = sys.maxsize  # as many folds as there are groups
 LABEL_SHARES = {"1%": 0.01, "10%": 0.1, "100%": 1.0}
 
 
-def view_rows(view: View) -> Rows:
-    return Rows.all(view.dataset.id, cut(view.dataset, view.task))
-
-
-def deal(groups: Iterable[str], folds: int | None, *, in_blocks: bool = False) -> list[list[str]]:
-    """Ids in natural order, dealt round-robin or in consecutive blocks. `None` gives each its own fold."""
+def deal(groups: Iterable[str], folds: int, *, in_blocks: bool = False) -> list[list[str]]:
+    """Ids in natural order, dealt round-robin or in consecutive blocks."""
     ordered = sorted(set(groups), key=natural_key)
-    count = min(folds or len(ordered), len(ordered))
+    count = min(folds, len(ordered))
     if in_blocks:
         return [block.tolist() for block in np.array_split(np.array(ordered), count)]
     return [ordered[fold::count] for fold in range(count)]
 
 
-def split(view: View, rows: Rows, folds: int | None = FOLDS) -> list[tuple[Rows, Rows]]:
+def split(view: View, rows: Rows, folds: int = FOLDS) -> list[tuple[Rows, Rows]]:
     """The training and test windows of each fold."""
-    return split_among(np.unique(rows.groups).tolist(), view.grouped_by, rows, folds)
+    return hold_out(rows, groups_by_fold(view, np.unique(rows.groups).tolist(), folds))
 
 
-def split_among(
-    all_groups: Iterable[str], grouped_by: str, rows: Rows, folds: int | None
-) -> list[tuple[Rows, Rows]]:
-    """`rows` may lack some of the groups that are dealt."""
-    groups, dealt = rows.groups, deal(all_groups, folds, in_blocks=grouped_by == "day")
-    if len(dealt) < 2:
+def groups_by_fold(view: View, groups: Sequence[str], folds: int = FOLDS) -> list[list[str]]:
+    """The test groups. Those that a user chose are one fold, or one each where every group has its own."""
+    if len(groups) < 2:
         raise HarbenchError(
-            f"This copy of {rows.dataset} has windows from only one group ({grouped_by} {dealt[0][0]}), "
-            "and a split needs at least two groups."
+            f"This copy of {view.dataset.id} has windows from only one group "
+            f"({view.grouped_by} {groups[0]}), and a split needs at least two groups."
         )
-    held_out = [np.isin(groups, fold) for fold in dealt]
+    if not (chosen := chosen_groups(view, groups)):
+        return deal(groups, folds, in_blocks=view.grouped_by == "day")
+    if folds != ONE_EACH and len(chosen) == len(groups):
+        raise HarbenchError(f"The test groups are all those of {view.label}. Leave some for training.")
+    return deal(chosen, ONE_EACH if folds == ONE_EACH else 1)
+
+
+def chosen_groups(view: View, groups: Sequence[str]) -> list[str]:
+    """The test groups that the user asked for, if any."""
+    chosen = view.overrides.get("test_groups", [])
+    if unknown := [name for name in chosen if name not in groups]:
+        raise HarbenchError(
+            f"{view.label} has no windows of a {view.grouped_by} {unknown[0]!r}. "
+            f"Its groups: {listed(sorted(groups, key=natural_key), 30)}."
+        )
+    return chosen
+
+
+def hold_out(rows: Rows, folds: Iterable[Sequence[str]]) -> list[tuple[Rows, Rows]]:
+    groups = rows.groups
+    held_out = [np.isin(groups, fold) for fold in folds]
     return [(apart_from(rows.take(~mask), rows.take(mask)), rows.take(mask)) for mask in held_out]
 
 

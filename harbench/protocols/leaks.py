@@ -6,9 +6,8 @@ import numpy as np
 
 from harbench.errors import HarbenchError
 from harbench.protocols.trials import Rows, Trial
+from harbench.protocols.waivers import SAME_GROUPS
 from harbench.schema.arrays import Mask
-
-SAME_GROUPS = "The same subjects are on both sides of the split."
 
 
 def shares_time(rows: Rows, test: Rows) -> Mask:
@@ -31,8 +30,13 @@ def apart_from(rows: Rows, test: Rows) -> Rows:
 def check_trial(trial: Trial, waives: Collection[str]) -> None:
     if not len(trial.train):
         raise HarbenchError("A fold has no training windows: this copy is too small to split.")
+    learnt = [part for rows in (trial.train, trial.unlabelled) if rows for part in rows.by_dataset()]
     for test in trial.tests:
-        for seen in (trial.train, trial.unlabelled, test.adapt):
+        target = test.cell.test.dataset
+        for source in (view.dataset for view in test.cell.train):
+            if source.id != target.id and source.provenance.overlaps(target.provenance):
+                raise HarbenchError(f"The split leaks: {source.id} holds recordings of {target.id}.")
+        for seen in (*learnt, test.adapt):
             if seen is None or seen.dataset != test.rows.dataset:
                 continue
             if shares_time(seen, test.rows).any():

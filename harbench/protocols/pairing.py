@@ -1,112 +1,112 @@
 """Which datasets are trained on for which targets, in every protocol that crosses datasets."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from msgspec import structs
 
 from harbench.errors import Failure, HarbenchError
 from harbench.hub.stored import StoredDataset
-from harbench.protocols.folds import view_rows
-from harbench.protocols.protocol import Request
-from harbench.protocols.trials import Cell, Rows, View
-from harbench.schema import TaskSpec
+from harbench.protocols.protocol import Tasks
+from harbench.protocols.trials import Pairing, Rows, View, crossing_label
+from harbench.schema import Description, TaskSpec
+from harbench.tasks.cut import cut
 from harbench.tasks.windows import Windows
-
-RANKED_POOL = frozenset({"hapt", "motionsense", "usc_had", "dsads"})
-
-
-@dataclass(frozen=True, eq=False)
-class Domain:
-    """A dataset's windows in a shared view, with only the classes that it has."""
-
-    view: View
-    rows: Rows
-
-    @property
-    def id(self) -> str:
-        return self.view.dataset.id
+from harbench.text import listed
 
 
-@dataclass(frozen=True)
-class Domains:
-    sources: list[Domain]
-    targets: list[Domain]
-    failures: list[Failure]
+def shared_view(task_of: Callable[[Description], TaskSpec]) -> Tasks:
+    """The tasks of a protocol that gives every dataset one task of its own making."""
+    return lambda description, name: [task_of(description)]
 
 
-def domain(view: View, windows: Windows | None = None) -> Domain:
-    windows = view_rows(view).windows if windows is None else windows
-    present = [windows.classes[label] for label in np.unique(windows.y)]
-    return Domain(view, Rows.all(view.dataset.id, windows.with_classes(present)))
-
-
-def open_domains(request: Request, into_view: Callable[[StoredDataset], Domain]) -> Domains:
-    """Cuts each dataset once. One that does not fit the view fails alone."""
-    opened, failures = {}, []
-    for name, dataset in {c.dataset.id: c.dataset for c in (*request.sources, *request.targets)}.items():
-        try:
-            opened[name] = into_view(dataset)
-        except HarbenchError as error:
-            failures.append(Failure(name, str(error)))
-    sources, targets = (
-        [opened[choice.dataset.id] for choice in side if choice.dataset.id in opened]
-        for side in (request.sources, request.targets)
-    )
-    return Domains(sources, targets, failures)
-
-
-def by_task(task_of: Callable[[StoredDataset], TaskSpec]) -> Callable[[StoredDataset], Domain]:
-    return lambda dataset: domain(View(dataset, task_of(dataset)))
-
-
-def pairings(
-    domains: Domains, *, pooled: bool = True, same_classes: bool = True
-) -> Iterator[tuple[tuple[Domain, ...], list[Domain]] | Failure]:
-    """Each single source, then each target's pool of all other sources, with the targets that it serves."""
-    served: dict[tuple[Domain, ...], list[Domain]] = {}
-    for target in domains.targets:
+def crossings(
+    sources: Sequence[View], targets: Sequence[View], *, pooled: bool = True
+) -> Iterator[Pairing | Failure]:
+    """Each single source, then each target's pool of all other sources."""
+    pools = []
+    for target in targets:
         usable = []
-        for source in sorted(domains.sources, key=lambda source: source.id):
+        for source in sorted(sources, key=lambda source: source.dataset.id):
             if source is target:
                 continue
-            if _share_recordings(source.view.dataset, target.view.dataset):
-                yield Failure(
-                    label([source], target), "They hold the same recordings, so the score would leak."
-                )
-            elif same_classes and set(source.rows.windows.classes).isdisjoint(target.rows.windows.classes):
-                yield Failure(label([source], target), "They have no class in common.")
+            pairing = Pairing((source,), target)
+            if source.dataset.provenance.overlaps(target.dataset.provenance):
+                yield Failure(pairing.label, "They hold the same recordings, so the score would leak.")
             else:
                 usable.append(source)
-                served.setdefault((source,), []).append(target)
+                yield pairing
         if pooled and len(usable) > 1:
-            served.setdefault(tuple(usable), []).append(target)
-    yield from sorted(served.items(), key=lambda entry: len(entry[0]))
+            pools.append(Pairing(tuple(usable), target))
+    yield from pools
 
 
-def label(sources: Sequence[Domain], *targets: Domain) -> str:
-    return f"{'+'.join(source.id for source in sources)} -> {', '.join(target.id for target in targets)}"
+def by_sources(pairings: Sequence[Pairing]) -> Iterator[tuple[str, tuple[View, ...], list[View]]]:
+    """The targets that one fit serves, with a label and its sources."""
+    served: dict[tuple[View, ...], list[View]] = {}
+    for pairing in pairings:
+        if not pairing.is_within:
+            served.setdefault(pairing.sources, []).append(pairing.target)
+    return ((crossing_label(sources, targets), sources, targets) for sources, targets in served.items())
 
 
-def cross_cell(sources: Sequence[Domain], target: Domain, pool: frozenset[str] = RANKED_POOL) -> Cell:
-    ranked = len(sources) == 1 or {member.id for member in (*sources, target)} == pool
-    reason = None if ranked else f"the ranked leave-one-out pool is {', '.join(sorted(pool))}"
-    return Cell(tuple(source.view for source in sources), target.view, unranked=reason)
+class Domains:
+    """Each dataset's windows in a shared view, cut once, with only the classes that it has."""
+
+    def __init__(self, cutter: Callable[[StoredDataset, TaskSpec], Windows] = cut) -> None:
+        self._cutter = cutter
+        self._rows: dict[View, Rows] = {}
+
+    def rows(self, view: View) -> Rows:
+        if view not in self._rows:
+            windows = view.rows(self._cutter).windows
+            present = [windows.classes[label] for label in np.unique(windows.y)]
+            self._rows[view] = Rows.all(view.dataset.id, windows.with_classes(present))
+        return self._rows[view]
+
+    def usable(self, pairings: Sequence[Pairing]) -> tuple[list[Pairing], list[Failure]]:
+        """A dataset that gives no windows fails alone, and so does a pool that needs it."""
+        failures = {}
+        for view in dict.fromkeys(view for one in pairings for view in (*one.sources, one.target)):
+            try:
+                self.rows(view)
+            except HarbenchError as error:
+                failures[view] = Failure(view.dataset.id, str(error))
+        kept = [one for one in pairings if failures.keys().isdisjoint((*one.sources, one.target))]
+        return kept, list(failures.values())
+
+    def training(self, sources: Sequence[View]) -> Rows:
+        members = [self.rows(source) for source in sources]
+        if len(members) == 1:
+            return members[0]
+        check_alike(members)
+        classes = dict.fromkeys(name for source in sources for name in source.task.classes)
+        return _pooled(members, [name for name in classes if any(name in m.windows.classes for m in members)])
+
+    def scored(self, target: View, train: Rows) -> Rows:
+        """The target's windows of the classes that were trained on."""
+        check_alike([train, self.rows(target)])
+        return Rows.all(target.dataset.id, self.rows(target).windows.with_classes(train.windows.classes))
 
 
-def training_rows(sources: Sequence[Domain]) -> Rows:
-    if len(sources) == 1:
-        return sources[0].rows
-    classes = list(dict.fromkeys(name for source in sources for name in source.view.task.classes))
-    classes = [name for name in classes if any(name in source.rows.windows.classes for source in sources)]
-    parts = [source.rows.windows.with_classes(classes) for source in sources]
+def check_alike(sides: Sequence[Rows]) -> None:
+    """A choice of channels must mean the same on every side, or a model would read one signal as another."""
+    kinds = [[(channel.quantity, channel.axis) for channel in rows.windows.channels] for rows in sides]
+    for rows, own in zip(sides, kinds, strict=True):
+        if own != kinds[0]:
+            first, other = (listed([c.name for c in side.windows.channels]) for side in (sides[0], rows))
+            raise HarbenchError(f"These channels do not correspond: {first}; and {other}. Choose like ones.")
+
+
+def _pooled(members: Sequence[Rows], classes: Sequence[str]) -> Rows:
+    parts = [member.windows.with_classes(classes) for member in members]
     joined = {
         field: np.concatenate([getattr(part, field) for part in parts])
         for field in ("X", "y", "recordings", "start", "end")
     }
     groups = np.concatenate(
-        [np.char.add(f"{s.id}/", part.groups) for s, part in zip(sources, parts, strict=True)]
+        [np.char.add(f"{one.dataset}/", part.groups) for one, part in zip(members, parts, strict=True)]
     )
     channels = tuple(
         same[0]
@@ -115,17 +115,4 @@ def training_rows(sources: Sequence[Domain]) -> Rows:
         for same in zip(*(part.channels for part in parts), strict=True)
     )
     pool = replace(parts[0], groups=groups, channels=channels, **joined)
-    return Rows.all("+".join(source.id for source in sources), pool)
-
-
-def scored_rows(target: Domain, train: Rows) -> Rows:
-    """The target's windows of the classes that were trained on."""
-    return Rows.all(target.id, target.rows.windows.with_classes(train.windows.classes))
-
-
-def _share_recordings(one: StoredDataset, other: StoredDataset) -> bool:
-    return (
-        one.fingerprint == other.fingerprint
-        or one.id in other.description.shares_recordings_with
-        or other.id in one.description.shares_recordings_with
-    )
+    return Rows.all("+".join(member.dataset for member in members), pool)

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from harbench.errors import HarbenchError
-from harbench.protocols.folds import split, view_rows
-from harbench.protocols.leaks import SAME_GROUPS, apart_from
+from harbench.protocols.folds import split
+from harbench.protocols.leaks import apart_from
 from harbench.protocols.protocol import Protocol, each_view
 from harbench.protocols.trials import Cell, Rows, Test, Trial, View
+from harbench.protocols.waivers import SAME_GROUPS
 from harbench.schema import SECOND, Description, PersonTask
 
 _SECONDS = 6
@@ -36,7 +37,7 @@ def _trials(view: View) -> list[Trial]:
             f"personal needs the sampled activities of known subjects, which {view.label} does not give. "
             "Use --protocol self."
         )
-    rows = view_rows(view)
+    rows = view.rows()
     guard = round(SECOND * max(_GUARD_SECONDS, _GUARD_STEPS / rows.windows.rate))
     widened = replace(rows.windows, start=rows.windows.start - guard, end=rows.windows.end + guard)
     plain, adapted = (Cell((view,), view, name) for name in ("unadapted", f"adapted on {_SECONDS} s a class"))
@@ -63,7 +64,7 @@ def _fits(description: Description) -> bool:
 PERSONAL = Protocol(
     name="personal",
     summary=f"Adapt to each unseen person on {_SECONDS} s a class, and test on their later data.",
-    plan=each_view(_trials),
+    split=each_view(_trials),
     waives=(SAME_GROUPS,),
     fits=_fits,
 )

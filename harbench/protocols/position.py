@@ -1,16 +1,18 @@
 """Train at one placement and test at each, on different subjects."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 from msgspec import structs
 
 from harbench.errors import HarbenchError
-from harbench.protocols.folds import FOLDS, deal, view_rows
+from harbench.protocols.folds import groups_by_fold
+from harbench.protocols.pairing import check_alike
 from harbench.protocols.protocol import Protocol, each_view
 from harbench.protocols.trials import Cell, Test, Trial, View
 from harbench.schema import Channel, Description, TaskSpec
 from harbench.schema.sensors import vector_sensors
+from harbench.tasks.overrides import matches, overridden
 
 TO = " to "
 
@@ -48,22 +50,48 @@ def _alike(description: Description, task: TaskSpec) -> Iterator[TaskSpec]:
             yield structs.replace(other, name=task.name)
 
 
-def _trials(view: View) -> list[Trial]:
+def _placed_views(view: View) -> tuple[dict[str, View], list[str]]:
+    """Each placement's view, and the placements of the named task, which are trained on."""
     dataset, channels = view.dataset, list(view.dataset.channel_by_name.values())
-    tasks = placed_tasks(_alike(dataset.description, view.task), channels)
-    if len(tasks) < 2:
+    declared, overrides = dataset.description.task(view.task.name), view.overrides.copy()
+    tasks = placed_tasks(_alike(dataset.description, declared), channels)
+    if selectors := overrides.pop("channels", None):
+        tasks = _narrowed(tasks, selectors, dataset.channel_by_name)
+    views = {
+        place: View(dataset, overridden(dataset, task, overrides), view.overrides)
+        for place, task in tasks.items()
+    }
+    return views, [place for place in placed_tasks([declared], channels) if place in views]
+
+
+def _narrowed(
+    tasks: dict[str, TaskSpec], selectors: Sequence[str], channels: Mapping[str, Channel]
+) -> dict[str, TaskSpec]:
+    """Without the channels that the user did not choose, and the placements that then have none."""
+    offered, chosen = [name for task in tasks.values() for name in task.channels], set[str]()
+    for selector in selectors:
+        if not (found := {name for name in offered if matches(selector, channels[name])}):
+            raise HarbenchError(f"position uses accelerometers and gyroscopes, and none is {selector!r}.")
+        chosen |= found
+    kept = {place: tuple(name for name in task.channels if name in chosen) for place, task in tasks.items()}
+    return {place: structs.replace(tasks[place], channels=names) for place, names in kept.items() if names}
+
+
+def _trials(view: View) -> list[Trial]:
+    views, sources = _placed_views(view)
+    if len(views) < 2 or not sources:
         raise HarbenchError(
-            f"position needs accelerometers at two or more placements, and {view.label} has {len(tasks)}. "
+            f"position needs accelerometers at two or more placements, and {view.label} has {len(views)}. "
             "Try dsads or pamap2."
         )
-    views = {place: View(dataset, task) for place, task in tasks.items()}
-    rows = {place: view_rows(placed) for place, placed in views.items()}
-    if len({(own.windows.rate, own.windows.X.shape[1:]) for own in rows.values()}) > 1:
-        raise HarbenchError(f"The placements of {view.label} have different rates. Give its task one rate.")
+    rows = {place: placed.rows() for place, placed in views.items()}
+    if len({own.windows.rate for own in rows.values()}) > 1:
+        raise HarbenchError(f"The placements of {view.label} have different rates. Give --rate.")
+    check_alike(list(rows.values()))
     # Dealt once for all placements, since a subject may lack one of them.
-    folds = deal(np.unique(np.concatenate([own.groups for own in rows.values()])).tolist(), FOLDS)
+    folds = groups_by_fold(view, np.unique(np.concatenate([own.groups for own in rows.values()])).tolist())
     trials = []
-    for source in placed_tasks([view.task], channels):
+    for source in sources:
         cells = {target: Cell((views[source],), views[target], source + TO + target) for target in views}
         for fold, held_out in enumerate(folds):
             tested = {target: own.take(np.isin(own.groups, held_out)) for target, own in rows.items()}
@@ -81,6 +109,6 @@ def _fits(description: Description) -> bool:
 POSITION = Protocol(
     name="position",
     summary="Train at one body placement and test at each, on unseen subjects.",
-    plan=each_view(_trials),
+    split=each_view(_trials),
     fits=_fits,
 )

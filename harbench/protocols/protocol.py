@@ -1,13 +1,17 @@
-"""A protocol: a split, a scorer, and the rules that it waives."""
+"""A protocol: which tasks it runs, what it trains on for each, how it splits and scores, what it waives."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from harbench.errors import Failure
+import numpy as np
+
+from harbench.errors import Failure, HarbenchError
 from harbench.hub.stored import StoredDataset
 from harbench.protocols.scorers import POOLED, Scorer
-from harbench.protocols.trials import Study, Trial, View, attempt
+from harbench.protocols.trials import Cell, Pairing, Study, Trial, View, attempt
 from harbench.schema import Description, TaskSpec
+from harbench.tasks.overrides import Overrides, overridden
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,23 +21,21 @@ class Choice:
     dataset: StoredDataset
     task: str | None = None
 
-    def views(self) -> list[View]:
-        description = self.dataset.description
-        tasks: list[TaskSpec] = (
-            [description.task(self.task)]
-            if self.task
-            else [task for task in description.tasks if task.default]
-        )
-        return [View(self.dataset, task) for task in tasks]
-
 
 @dataclass(frozen=True)
 class Request:
     targets: tuple[Choice, ...]
     sources: tuple[Choice, ...] = ()  # for protocols that train on other datasets
+    overrides: Overrides = field(default_factory=Overrides)
 
 
-Plan = Callable[[Request], Iterator[Study | Failure]]
+Tasks = Callable[[Description, str | None], list[TaskSpec]]
+Pair = Callable[[Sequence[View], Sequence[View]], Iterator[Pairing | Failure]]
+Split = Callable[[Sequence[Pairing]], Iterator[Study | Failure]]
+
+
+def declared_tasks(description: Description, name: str | None) -> list[TaskSpec]:
+    return [description.task(name)] if name else [task for task in description.tasks if task.default]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,23 +43,84 @@ class Protocol:
     name: str
     version: int = 1
     summary: str
-    plan: Plan  # a generator, so that windows are cut only when their turn comes
+    tasks: Tasks = declared_tasks  # the one of a name, as its records give it, or else the default ones
+    pair: Pair | None = None  # sources with targets. None for a protocol that stays within one dataset
+    split: Split  # a generator, so that windows are cut only when their turn comes
     scorer: Scorer = POOLED
     waives: tuple[str, ...] = ()
-    uses_sources: bool = False  # then it has a view of its own, and datasets are named without a task
+    pool: frozenset[str] = frozenset()  # the datasets among which leaving one out is ranked
+    baseline_variant: str | None = None  # the variant that the others are measured against
+    folds: int | None = None  # how many, if it is nothing but folds of whole groups
+    refuses: Mapping[str, str] = field(default_factory=dict)  # the overrides that it cannot use, and why
     fits: Callable[[Description], bool] = lambda description: True  # picks datasets when none are named
 
+    @property
+    def uses_sources(self) -> bool:
+        """Then it has a view of its own, and datasets are named without a task."""
+        return self.pair is not None
 
-def each_view(split: Callable[[View], list[Trial]]) -> Plan:
-    """The plan of a protocol that stays within one dataset."""
+    def check_overrides(self, overrides: Overrides) -> None:
+        if refused := [name for name in overrides if name in self.refuses]:
+            raise HarbenchError(f"{self.name} takes no {refused[0]}: {self.refuses[refused[0]]}.")
 
-    def plan(request: Request) -> Iterator[Study | Failure]:
-        for choice in request.targets:
-            for view in choice.views():
-                yield attempt(view.label, split, view)
+    def views(self, choice: Choice, overrides: Overrides) -> list[View]:
+        self.check_overrides(overrides)
+        dataset = choice.dataset
+        return [
+            View(dataset, overridden(dataset, task, overrides, own_channels=self.uses_sources), overrides)
+            for task in self.tasks(dataset.description, choice.task)
+        ]
 
-    return plan
+    def pairings(self, request: Request) -> tuple[list[Pairing], list[Failure]]:
+        """All that a request asks for. It cuts no window. A dataset that does not fit fails alone."""
+        views: dict[tuple[str, str | None], list[View]] = {}
+        failures = []
+        for key, choice in {(c.dataset.id, c.task): c for c in (*request.sources, *request.targets)}.items():
+            try:
+                views[key] = self.views(choice, request.overrides)
+            except HarbenchError as error:
+                failures.append(Failure(":".join(filter(None, key)), str(error)))
+        # A task may be named beside its whole dataset, and still runs once.
+        sources, targets = (
+            list({view.label: view for c in side for view in views.get((c.dataset.id, c.task), ())}.values())
+            for side in (request.sources, request.targets)
+        )
+        found = list(self.pair(sources, targets) if self.pair else (Pairing((v,), v) for v in targets))
+        failures += [one for one in found if isinstance(one, Failure)]
+        return [one for one in found if isinstance(one, Pairing)], failures
+
+    def studies(self, pairings: Sequence[Pairing]) -> Iterator[Study | Failure]:
+        for study in self.split(pairings):
+            yield from [study] if isinstance(study, Failure) else _scorable(study)
+
+    def pool_problem(self, sources: Sequence[str], target: str) -> str | None:
+        """Why a score from these sources is not ranked."""
+        if len(sources) == 1 or (
+            self.pool and list(sources) == sorted(self.pool - {target}) and target in self.pool
+        ):
+            return None
+        return f"the ranked leave-one-out pool is {', '.join(sorted(self.pool)) or 'empty'}"
+
+
+def each_view(trials: Callable[[View], list[Trial]]) -> Split:
+    """The split of a protocol that stays within one dataset."""
+    return lambda pairings: (attempt(one.label, trials, one.target) for one in pairings)
 
 
 def is_wearable(description: Description) -> bool:
     return description.modality == "wearable"
+
+
+def _scorable(study: Study) -> Iterator[Study | Failure]:
+    """Without the cells whose test has one class, where always giving that answer would score 1."""
+    tested: dict[Cell, set[str]] = defaultdict(set)
+    for trial in study.trials:
+        for test in trial.tests:
+            tested[test.cell].update(test.rows.windows.classes[label] for label in np.unique(test.rows.y))
+    lone = {cell: "".join(names) for cell, names in tested.items() if len(names) < 2}
+    for cell, name in lone.items():
+        cause = f"Its test windows have only the class {name}, and a score needs two."
+        yield Failure(cell.label, cause if name else "They have no class in common.")
+    trials = (replace(t, tests=tuple(x for x in t.tests if x.cell not in lone)) for t in study.trials)
+    if kept := tuple(trial for trial in trials if trial.tests):
+        yield replace(study, trials=kept)

@@ -45,3 +45,7 @@ def protocol(name: str) -> Protocol:
             "`harbench list protocols` shows them."
         )
     return PROTOCOLS[wanted]
+
+
+def default_protocol(*, crossing: bool) -> Protocol:
+    return cross.CROSS if crossing else within.SELF

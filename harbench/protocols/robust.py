@@ -9,14 +9,14 @@ from numpy.random import RandomState
 from harbench.errors import HarbenchError
 from harbench.protocols import corruptions
 from harbench.protocols.attacks import under_attack
-from harbench.protocols.folds import split, view_rows
+from harbench.protocols.folds import split
 from harbench.protocols.protocol import Protocol, each_view, is_wearable
 from harbench.protocols.trials import Cell, Rows, Test, Trial, View
 from harbench.schema.arrays import Floats
 from harbench.schema.sensors import vector_sensors
 from harbench.tasks.windows import Windows
 
-CLEAN = "clean"
+_CLEAN = "clean"
 _ATTACK_LIMIT = 0.5
 _ATTACKS = {"FGSM": (1, 1.0), "BIM": (10, 0.25)}  # steps, and each one's share of the limit
 
@@ -43,7 +43,7 @@ def _frozen(corrupt: Corruption, salt: str, rows: Rows, X: Floats, mean: Floats)
 
 
 def _trials(view: View) -> list[Trial]:
-    rows = view_rows(view) if is_wearable(view.dataset.description) else None
+    rows = view.rows() if is_wearable(view.dataset.description) else None
     if rows is None or not any(sensor.x.unit == "m/s2" for sensor in vector_sensors(rows.windows.channels)):
         raise HarbenchError(
             f"robust needs a worn three-axis accelerometer in m/s2, which {view.label} lacks. "
@@ -53,7 +53,7 @@ def _trials(view: View) -> list[Trial]:
     attacks = {
         f"{name} {_ATTACK_LIMIT} m/s2": partial(under_attack, limit, *how) for name, how in _ATTACKS.items()
     }
-    cells = {name: Cell((view,), view, name) for name in (CLEAN, *named, *attacks)}
+    cells = {name: Cell((view,), view, name) for name in (_CLEAN, *named, *attacks)}
     trials = []
     for fold, (train, test) in enumerate(split(view, rows)):
         alter = {name: partial(_frozen, one, f"{name} {fold}", test) for name, one in named.items()}
@@ -68,6 +68,7 @@ def _trials(view: View) -> list[Trial]:
 ROBUST = Protocol(
     name="robust",
     summary="The folds of self, tested under rotation, noise, bias, lost data and gradient attacks.",
-    plan=each_view(_trials),
+    split=each_view(_trials),
+    baseline_variant=_CLEAN,
     fits=is_wearable,
 )

@@ -1,39 +1,40 @@
 """Whole recordings of unseen subjects or days, in time order, with no knowledge of label boundaries."""
 
-from collections.abc import Iterator
-
 from msgspec import structs
 
-from harbench.errors import Failure
+from harbench.errors import HarbenchError
 from harbench.protocols.events import EVENTS
 from harbench.protocols.folds import split
-from harbench.protocols.protocol import Protocol, Request
-from harbench.protocols.trials import Cell, Rows, Study, Test, Trial, View, attempt
+from harbench.protocols.protocol import Protocol, declared_tasks, each_view
+from harbench.protocols.trials import Cell, Rows, Test, Trial, View
+from harbench.protocols.waivers import TIME_ORDER
+from harbench.schema import Description, EventTask, TaskSpec
+from harbench.tasks.overrides import overridden
 from harbench.tasks.timelines import Timeline, has_timeline, timeline, together
 
 _RESIDENTS = ["resident_1", "resident_2"]
+_BOTH = "both_residents"
 
 
-def _plan(request: Request) -> Iterator[Study | Failure]:
-    for choice in request.targets:
-        views = choice.views()
-        for view in views:
-            yield attempt(view.label, _one_track, view)
-        if [view.task.track for view in views] == _RESIDENTS:
-            both = View(choice.dataset, structs.replace(views[0].task, name="both_residents"))
-            yield attempt(both.label, _both_residents, both, views)
+def _tasks(description: Description, name: str | None) -> list[TaskSpec]:
+    usual = declared_tasks(description, None)
+    both = [structs.replace(usual[0], name=_BOTH)] if [task.track for task in usual] == _RESIDENTS else []
+    if name is None:
+        return [*usual, *both]
+    return both if both and name == _BOTH else declared_tasks(description, name)
 
 
-def _one_track(view: View) -> list[Trial]:
-    return _trials(view, timeline(view.dataset, view.task))
+def _timeline(view: View) -> Timeline:
+    if isinstance(view.task, EventTask) and "hop" in view.overrides:
+        raise HarbenchError("stream reads a home's last events once a minute, so it takes no hop.")
+    if view.task.name != _BOTH:
+        return timeline(view.dataset, view.task)
+    residents = declared_tasks(view.dataset.description, None)
+    return together(*(timeline(view.dataset, overridden(view.dataset, t, view.overrides)) for t in residents))
 
 
-def _both_residents(view: View, residents: list[View]) -> list[Trial]:
-    return _trials(view, together(*(timeline(one.dataset, one.task) for one in residents)))
-
-
-def _trials(view: View, line: Timeline) -> list[Trial]:
-    cell, folds = Cell((view,), view), split(view, Rows.all(view.dataset.id, line))
+def _trials(view: View) -> list[Trial]:
+    cell, folds = Cell((view,), view), split(view, Rows.all(view.dataset.id, _timeline(view)))
     return [
         Trial(train, (Test(cell, test, fold, in_order=True),)) for fold, (train, test) in enumerate(folds)
     ]
@@ -42,8 +43,10 @@ def _trials(view: View, line: Timeline) -> list[Trial]:
 STREAM = Protocol(
     name="stream",
     summary="Whole recordings in time order, decided on a steady clock, so that F1 is weighted by time.",
-    plan=_plan,
+    tasks=_tasks,
+    split=each_view(_trials),
     scorer=EVENTS,
-    waives=("A model with predict_sequence gets each test recording in time order.",),
+    waives=(TIME_ORDER,),
+    refuses={"classes": "it follows whole recordings, whatever happens in them"},
     fits=lambda description: has_timeline(description.task()),
 )

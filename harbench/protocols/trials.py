@@ -1,26 +1,36 @@
 """What a protocol hands to the runner: trials, whose tests fill cells. Each cell becomes one record."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from harbench.errors import Failure, HarbenchError
 from harbench.hub.stored import StoredDataset
+from harbench.protocols.waivers import SAME_PEOPLE
 from harbench.schema import PersonTask, TaskSpec
 from harbench.schema.arrays import Floats, Ints, Names
+from harbench.tasks.cut import cut
+from harbench.tasks.overrides import Overrides, chosen_classes
 from harbench.tasks.windows import Windows
-
-SAME_PEOPLE = "The same subjects are on both sides of the split, in different recordings."
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """A dataset under one task."""
+    """A dataset under one task. The overrides of its window and channels are already in `task`."""
 
     dataset: StoredDataset
     task: TaskSpec
+    overrides: Overrides = field(default_factory=Overrides)
+
+    def rows(self, cutter: Callable[[StoredDataset, TaskSpec], Windows] = cut) -> "Rows":
+        windows = cutter(self.dataset, self.task)
+        if names := self.overrides.get("classes"):
+            windows = windows.with_classes(chosen_classes(self.dataset, windows.classes, names))
+            if not len(windows):
+                raise HarbenchError(f"This copy of {self.label} has no window of {', '.join(names)}.")
+        return Rows.all(self.dataset.id, windows)
 
     @property
     def label(self) -> str:
@@ -40,7 +50,7 @@ class View:
 class Rows:
     """Some of a dataset's windows, in their order. Nothing is copied until the trial runs."""
 
-    dataset: str
+    dataset: str  # or a pool, `a+b`, whose groups look like `a/7`
     windows: Windows
     index: Ints
 
@@ -50,6 +60,16 @@ class Rows:
 
     def take(self, rows: Any) -> "Rows":
         return Rows(self.dataset, self.windows, self.index[rows])
+
+    def by_dataset(self) -> list["Rows"]:
+        """A pool's rows of each member, under that dataset's own id and groups."""
+        if "+" not in self.dataset:
+            return [self]
+        members, _, groups = np.char.partition(self.windows.groups, "/").T
+        windows = replace(self.windows, groups=groups)
+        return [
+            Rows(name, windows, self.index[members[self.index] == name]) for name in self.dataset.split("+")
+        ]
 
     def __len__(self) -> int:
         return len(self.index)
@@ -63,6 +83,26 @@ class Rows:
         return self.windows.groups[self.index]
 
 
+@dataclass(frozen=True)
+class Pairing:
+    """What is trained on for a target. Within one dataset, the target is its own source."""
+
+    sources: tuple[View, ...]
+    target: View
+
+    @property
+    def is_within(self) -> bool:
+        return [view.dataset.id for view in self.sources] == [self.target.dataset.id]
+
+    @property
+    def label(self) -> str:
+        return self.target.label if self.is_within else crossing_label(self.sources, [self.target])
+
+
+def crossing_label(sources: Sequence[View], targets: Sequence[View]) -> str:
+    return f"{'+'.join(v.dataset.id for v in sources)} -> {', '.join(v.dataset.id for v in targets)}"
+
+
 @dataclass(frozen=True, eq=False)
 class Cell:
     """One score. A group is in at most one of its tests."""
@@ -71,11 +111,14 @@ class Cell:
     test: View
     variant: str = ""  # tells apart the cells of one protocol, task and pair of datasets, such as "10%"
     waives: tuple[str, ...] = ()  # beyond what its protocol always waives
-    unranked: str | None = None  # why this cell can never reach a board
 
     def __post_init__(self) -> None:
         if self.test.identifies:
             object.__setattr__(self, "waives", (*self.waives, SAME_PEOPLE))
+
+    @property
+    def label(self) -> str:
+        return f"{Pairing(self.train, self.test).label} {self.variant}".rstrip()
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,13 +3,13 @@
 import numpy as np
 
 from harbench.errors import HarbenchError
-from harbench.protocols.folds import FOLDS, split, view_rows
-from harbench.protocols.leaks import SAME_GROUPS
+from harbench.protocols.folds import FOLDS, ONE_EACH, split
 from harbench.protocols.protocol import Protocol, each_view
 from harbench.protocols.trials import Cell, Rows, Test, Trial, View
+from harbench.protocols.waivers import SAME_GROUPS
 
 
-def fold_trials(view: View, rows: Rows, folds: int | None = FOLDS) -> list[Trial]:
+def fold_trials(view: View, rows: Rows, folds: int = FOLDS) -> list[Trial]:
     cell = Cell((view,), view)
     return [
         Trial(train, (Test(cell, test, fold),)) for fold, (train, test) in enumerate(split(view, rows, folds))
@@ -19,7 +19,7 @@ def fold_trials(view: View, rows: Rows, folds: int | None = FOLDS) -> list[Trial
 def _official(view: View) -> list[Trial]:
     if not view.dataset.description.official_split:
         raise HarbenchError(f"{view.dataset.id} has no official split. Use --protocol self.")
-    rows, recordings = view_rows(view), view.dataset.recordings
+    rows, recordings = view.rows(), view.dataset.recordings
     side = np.array(recordings["split"].to_pylist())[rows.windows.recordings]
     train, test = rows.take(side == "train"), rows.take(side == "test")
     if not (len(train) and len(test)):
@@ -31,18 +31,21 @@ def _official(view: View) -> list[Trial]:
 SELF = Protocol(
     name="self",
     summary="Five folds of unseen subjects, or of blocks of days in a home.",
-    plan=each_view(lambda view: fold_trials(view, view_rows(view))),
+    split=each_view(lambda view: fold_trials(view, view.rows())),
+    folds=FOLDS,
 )
 
 LOSO = Protocol(
     name="loso",
     summary="Leave one subject, or one day, out.",
-    plan=each_view(lambda view: fold_trials(view, view_rows(view), folds=None)),
+    split=each_view(lambda view: fold_trials(view, view.rows(), ONE_EACH)),
+    folds=ONE_EACH,
 )
 
 OFFICIAL = Protocol(
     name="official",
     summary="The publisher's split, marked if subjects overlap.",
-    plan=each_view(_official),
+    split=each_view(_official),
+    refuses={"test_groups": "it tests on the publisher's own"},
     fits=lambda description: description.official_split is not None,
 )

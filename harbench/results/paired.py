@@ -7,7 +7,7 @@ import numpy as np
 
 from harbench.errors import HarbenchError
 from harbench.protocols.registry import PROTOCOLS
-from harbench.results.record import BoardKey, Record, support
+from harbench.results.record import Record, support
 from harbench.results.scoring import Jackknife, jackknife
 
 ALPHA = 0.05
@@ -33,7 +33,7 @@ def differences(first: Record, second: Record) -> list[Difference]:
     scorer = PROTOCOLS[first.protocol].scorer
     if _test_set(first) != _test_set(second) or scorer != PROTOCOLS[second.protocol].scorer:
         raise HarbenchError(
-            f"{BoardKey.of(first)} and {BoardKey.of(second)} were not scored on the same windows in the "
+            f"{first.title} and {second.title} were not scored on the same windows in the "
             "same way, so they cannot be paired. Run both models on one copy of the data, under one protocol."
         )
     ones, others, found = jackknives(first), jackknives(second), []

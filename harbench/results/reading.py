@@ -1,6 +1,6 @@
 """Finds and reads the records that a user names."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from harbench.errors import Failure, HarbenchError
@@ -34,3 +34,13 @@ def read_records(paths: Iterable[Path]) -> tuple[dict[str, Record], list[Failure
         except HarbenchError as error:
             failures.append(Failure(str(file), str(error)))
     return records, failures
+
+
+def mixed_code(records: Mapping[str, Record]) -> list[Failure]:
+    """The records that share a name and parameters with an earlier one, but are of other code or files."""
+    firsts: dict[str, str] = {}
+    return [
+        Failure(name, f"it is of other code than {first}, under the same name. Run both with one version.")
+        for name, record in records.items()
+        if records[first := firsts.setdefault(record.label, name)].identity != record.identity
+    ]

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from harbench.protocols.registry import PROTOCOLS
+from harbench.protocols.scorers import POOLED
 from harbench.results.record import Record
 from harbench.results.scoring import score, unpack_predictions
 from harbench.schema.arrays import Ints
@@ -19,15 +20,21 @@ MAX_COUNTS = 100  # of a scorer's own, or of a model's figures
 _MAX_WORK = 10**8  # groups x folds x classes, which is what the jackknife costs
 
 
-def recompute_problem(record: Record) -> str | None:
+def recompute_problem(record: Record, *, scorer_changed: bool = False) -> str | None:
+    """If the protocol's scorer may have changed since, the figures that depend on it are taken as stated."""
     if problem := next(_shape_problems(record), None):
         return problem
     try:
-        scores = score(record.groups, record.classes, PROTOCOLS[record.protocol].scorer)
+        scorer = POOLED if scorer_changed else PROTOCOLS[record.protocol].scorer
+        scores = score(record.groups, record.classes, scorer)
     except (KeyError, ArithmeticError, ValueError) as error:
         return f"its groups' counts are not those that {record.protocol} needs ({error!r})"
     for field, expected in scores.items():
-        if found := difference(field, getattr(record, field), expected):
+        stated = getattr(record, field)
+        if scorer_changed and field in ("metrics", "interval", "floor"):
+            if field != "interval" and not stated.keys() >= {"macro_f1", "accuracy"}:
+                return f"{field} should have macro_f1 and accuracy"
+        elif found := difference(field, stated, expected):
             return f"{found} by its groups' counts"
     try:
         predicted = predictions_by_group(record)

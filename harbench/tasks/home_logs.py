@@ -54,9 +54,8 @@ class HomeLog:
 
 
 def task_sensors(dataset: StoredDataset, task: TaskSpec) -> tuple[Channel, ...]:
-    chosen = task_channels(dataset, task) if task.channels else dataset.channel_by_name.values()
-    sensors = tuple(channel for channel in chosen if channel.stream == EVENT_STREAM)
-    if not sensors or len(sensors) < len(task.channels):
+    sensors = task_channels(dataset, task)
+    if {channel.stream for channel in sensors} != {EVENT_STREAM}:
         raise HarbenchError(f"{dataset.id}:{task.name} is cut from events, so it needs a home's sensors.")
     return sensors
 

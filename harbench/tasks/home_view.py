@@ -1,5 +1,6 @@
 """The view on which homes can be trained and tested against each other."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,10 +8,10 @@ from msgspec import structs
 
 from harbench.errors import HarbenchError
 from harbench.hub.stored import StoredDataset
-from harbench.schema import Description, MinuteTask
+from harbench.schema import Channel, Description, MinuteTask, TaskSpec
 from harbench.schema.arrays import Ints
 from harbench.tasks.minutes import Pool, minute_windows
-from harbench.tasks.selection import UNLABELLED, task_intervals
+from harbench.tasks.selection import UNLABELLED, task_channels, task_intervals
 from harbench.tasks.windows import Windows
 
 # Each of these gathers names of the shared vocabulary that some homes tell apart and others do not.
@@ -51,15 +52,19 @@ def fits_home_view(description: Description) -> bool:
     )
 
 
-def home_windows(dataset: StoredDataset) -> Windows:
+def home_task(description: Description) -> MinuteTask:
+    if not fits_home_view(description):
+        raise _misfit(description.id)
+    return HOME_TASK
+
+
+def home_windows(dataset: StoredDataset, task: TaskSpec = HOME_TASK) -> Windows:
     """The minutes in which one of `CLASSES` describes the whole home."""
-    pools = _pools(dataset)
-    if not fits_home_view(dataset.description) or not any(pool.sensors for pool in pools):
-        raise HarbenchError(
-            f"{dataset.id} does not fit the cross-home view, which needs days of life in a home, binary "
-            f"sensors in known rooms, and activities among {', '.join(CLASSES)}. Use --protocol self."
-        )
-    minutes = minute_windows(dataset, structs.replace(HOME_TASK, null_class="other"), pools)
+    assert isinstance(task, MinuteTask)
+    pools = _pools(task_channels(dataset, task))
+    if not any(pool.sensors for pool in pools):
+        raise _misfit(dataset.id)
+    minutes = minute_windows(dataset, structs.replace(task, null_class="other"), pools)
     tracks = dict.fromkeys(task.track for task in dataset.description.tasks if task.default)
     y = _household(np.array([_resident(dataset, track, minutes) for track in tracks]))
     if (y == UNLABELLED).all():
@@ -67,9 +72,16 @@ def home_windows(dataset: StoredDataset) -> Windows:
     return replace(minutes, y=y, classes=HOME_TASK.classes).take(y != UNLABELLED)
 
 
-def _pools(dataset: StoredDataset) -> list[Pool]:
+def _misfit(name: str) -> HarbenchError:
+    return HarbenchError(
+        f"{name} does not fit the cross-home view, which needs days of life in a home, binary sensors in "
+        f"known rooms, and activities among {', '.join(CLASSES)}. Use --protocol self."
+    )
+
+
+def _pools(sensors: Sequence[Channel]) -> list[Pool]:
     """The same for every home. One that a home has no sensor for reads zero."""
-    binary = [channel for channel in dataset.channel_by_name.values() if channel.unit == "binary"]
+    binary = [channel for channel in sensors if channel.unit == "binary"]
     return [
         Pool(
             f"{room}_{kind}",

@@ -6,8 +6,9 @@ import numpy as np
 
 from harbench.errors import HarbenchError
 from harbench.hub.stored import StoredDataset
-from harbench.schema import Channel, TaskSpec
+from harbench.schema import Channel, EventTask, MinuteTask, TaskSpec
 from harbench.schema.arrays import Ints
+from harbench.schema.content import EVENT_STREAM
 from harbench.schema.ids import natural_key, suggestion
 
 UNLABELLED = -1
@@ -45,7 +46,8 @@ def task_channels(dataset: StoredDataset, task: TaskSpec) -> tuple[Channel, ...]
             raise HarbenchError(f"{dataset.id} has no channel {name!r}.{suggestion(name, known)}")
     if task.channels:
         return tuple(known[name] for name in task.channels)
-    return tuple(channel for channel in known.values() if channel.stream == dataset.streams[0])
+    stream = EVENT_STREAM if isinstance(task, MinuteTask | EventTask) else dataset.streams[0]
+    return tuple(channel for channel in known.values() if channel.stream == stream)
 
 
 def task_classes(dataset: StoredDataset, task: TaskSpec) -> tuple[str, ...]:

@@ -1,17 +1,23 @@
 import json
 import shutil
+from contextlib import closing
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
 from torch import nn
 
+import harbench
 from harbench.deploy import onnx_export
+from harbench.deploy.labelling import _ask
+from harbench.deploy.pickling import restoring_job
 from harbench.deploy.saved_model import read_saved
 from harbench.errors import HarbenchError
+from harbench.evaluation.workers.local import LocalWorkers
 from harbench.tasks.cut import cut
 from tests.support.data import imu_description, imu_recordings, put_in_store
-from tests.support.models import model_file
+from tests.support.models import model_file, shifted_by
 from tests.support.neural import generated, imu_task
 from tests.support.saved import TINY_NETWORK, command, save_model
 
@@ -63,26 +69,45 @@ def test_a_model_of_other_code_is_kept_and_the_same_is_replaced(easy, tmp_path):
         assert len(list(tmp_path.glob("models/earlier/*"))) == kept
 
 
-@pytest.mark.parametrize(
-    ("body", "message"),
-    [
-        ("import threading\nmodel = Centroid()\nmodel.lock = threading.Lock()", "cannot be pickled"),
-        ("open(__file__.replace('mine.py', 'settings')).close()\nmodel = Centroid()", "copy them into"),
-    ],
-)
-def test_a_model_that_cannot_be_kept_fails_and_keeps_its_score(easy, tmp_path, body, message):
-    (tmp_path / "settings").touch()
-    done = command(
-        "evaluate", model_file(tmp_path, body), "-d", "easy", "--save-model", "--out", tmp_path, status=1
-    )
-    assert message in done.stderr and "Could not save" in done.stderr
+def test_a_model_that_cannot_be_kept_fails_and_keeps_its_score(easy, tmp_path):
+    path = model_file(tmp_path, "import threading\nmodel = Centroid()\nmodel.lock = threading.Lock()")
+    done = command("evaluate", path, "-d", "easy", "--save-model", "--out", tmp_path, status=1)
+    assert "cannot be pickled" in done.stderr and "Could not save" in done.stderr
     assert len(list(tmp_path.glob("*.json"))) == 1
+
+
+@pytest.mark.parametrize("where", ["HERE / 'w.npy'", "HERE / '../data/w.npy'", "'data/w.npy'", "absolute"])
+def test_the_files_that_it_reads_are_kept_and_used(easy, tmp_path, monkeypatch, where):
+    project = tmp_path / "project"
+    for name in ("code", "data"):
+        (project / name).mkdir(parents=True)
+        np.save(project / name / "w.npy", 1)
+    monkeypatch.chdir(project)
+    where = repr(str(project / "data/w.npy")) if where == "absolute" else where
+    folder = save_model(shifted_by(project / "code", f"np.load({where})"), tmp_path / "out", "-d", "easy")
+    monkeypatch.chdir(tmp_path)
+    shutil.rmtree(project)
+    moved, windows = folder.rename(tmp_path / "moved"), cut(easy, easy.description.task())
+    job = restoring_job(moved, read_saved(moved), partial(_ask, [windows.X], read_saved(moved)))
+    with closing(LocalWorkers()) as workers:
+        assert [label for label, _ in workers.run(job).extra[0]] == ((windows.y + 1) % 3).tolist()
+    next(moved.rglob("w.npy")).unlink()
+    with pytest.raises(HarbenchError, match="whole of the saved folder"):
+        restoring_job(moved, read_saved(moved), None)
+
+
+def test_each_setting_is_saved_under_its_own_name(easy, tmp_path):
+    path = model_file(tmp_path, "def build(task, width=1): return Centroid()")
+    harbench.evaluate(path, params={"width": [1, 2]}, seconds=[2, 4], out=tmp_path, save_model=True)
+    saved = map(read_saved, (tmp_path / "models").iterdir())
+    found = sorted((one.params["width"], one.overrides["seconds"], one.input.length) for one in saved)
+    assert found == [(1, 2, 100), (1, 4, 200), (2, 2, 100), (2, 4, 200)]
 
 
 def test_a_damaged_or_newer_description_is_refused(easy, tmp_path):
     folder = save_model(model_file(tmp_path), tmp_path, "-d", "easy")
     content = json.loads((folder / "model.json").read_text())
-    for change, message in (({"format": 2}, "format 2"), ({"input": None}, "damaged")):
+    for change, message in (({"format": 3}, "format 3"), ({"input": None}, "damaged")):
         (folder / "model.json").write_text(json.dumps(content | change))
         with pytest.raises(HarbenchError, match=message):
             read_saved(folder)

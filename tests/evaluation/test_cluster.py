@@ -13,6 +13,7 @@ from distributed import LocalCluster
 
 import harbench
 from harbench.evaluation.workers import cluster as cluster_workers
+from harbench.evaluation.workers import parcel
 from tests.support.models import model_file
 
 # A fit announces itself, then waits for the file `go`. Its answers depend on the seed and on every value.
@@ -158,6 +159,51 @@ def test_ctrl_c_stops_the_remote_trial_and_the_run_resumes(cluster, easy, gated,
     assert "resuming" not in capsys.readouterr().err  # the workers' software is part of the key
     harbench.evaluate(tmp_path / "mine.py", "easy", out=out, scheduler=cluster.address)
     assert "resuming" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("shared_disk", [True, False])
+def test_the_files_that_a_model_reads_reach_the_worker(cluster, easy, tmp_path, monkeypatch, shared_disk):
+    home = tmp_path / "home"
+    for name in ("code/parts/1.txt", "code/parts/2.txt", "code/lib/far.py", "work/cfg.json", "far.txt"):
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text("1")
+    body = f"""
+        import pathlib, sys
+        HERE = pathlib.Path(__file__).parent
+        sys.path.append(str(HERE / "lib"))
+        import far
+        class Model(Centroid):
+            def fit(self, X, y):
+                files = [*(HERE / "parts").glob("*"), pathlib.Path("cfg.json")]
+                files.append(pathlib.Path({str(home / "far.txt")!r}))
+                self.total = sum(int(path.read_text()) for path in files if path.exists())
+                pathlib.Path("log.txt").write_text("fitted")
+                super().fit(X, y)
+            def figures(self):
+                return {{"total": self.total}}
+        model = Model()
+    """
+    path = model_file(home / "code", body)
+    monkeypatch.chdir(home / "work")
+    (local,) = harbench.evaluate(path, "easy", test_groups=1)
+    (home / "work/log.txt").unlink()
+    if not shared_disk:  # the worker is on this machine, so copies must be asked for
+        monkeypatch.setattr(cluster_workers, "Sender", hidden_from_the_worker(home))
+    (remote,) = harbench.evaluate(path, "easy", test_groups=1, scheduler=cluster.address)
+    assert (remote.code, remote.cost.figures) == (local.code, {"total": 4})
+    assert len(local.code.files) == 5
+    logs = home if shared_disk else cluster.folder / parcel.OUTPUTS
+    assert [log.read_text() for log in logs.rglob("log.txt")] == ["fitted"]
+
+
+def hidden_from_the_worker(home):
+    class Sender(parcel.Sender):
+        def __init__(self, code):
+            super().__init__(code)
+            self.add([])
+            (home / "far.txt").unlink()
+
+    return Sender
 
 
 def test_other_software_is_refused(cluster, easy, monkeypatch):

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -148,9 +149,9 @@ def test_an_interrupted_run_leaves_no_worker_and_resumes_once(easy, tmp_path, mo
     interrupt(model, how)
     assert not list(tmp_path.glob("results/*.json"))
     resumed = json.loads(run("evaluate", model, "--json", cwd=tmp_path).stdout)
-    assert len((tmp_path / "fits").read_text()) == 2 + 2
+    assert len((tmp_path / "fits").read_text()) == 2 + 1 + 2  # the finished one is fitted again, as a check
     again = json.loads(run("evaluate", model, "--json", cwd=tmp_path).stdout)
-    assert len((tmp_path / "fits").read_text()) == 2 + 2 + 3
+    assert len((tmp_path / "fits").read_text()) == 2 + 1 + 2 + 3
     assert resumed[0]["groups"] == again[0]["groups"]
 
 
@@ -160,6 +161,29 @@ def test_an_edited_model_does_not_resume(easy, tmp_path):
     model.write_text(model.read_text() + "# edited")
     run("evaluate", model, cwd=tmp_path)
     assert len((tmp_path / "fits").read_text()) == 2 + 3
+
+
+@pytest.mark.parametrize("ending", ["pass", "os.kill(os.getpid(), 9)"])
+def test_joblibs_shared_memory_is_freed(easy, tmp_path, ending):
+    body = f"""
+        import glob, os, joblib
+        class Model(Centroid):
+            def fit(self, X, y):
+                with joblib.Parallel(2, max_nbytes=1) as parallel:
+                    parallel(joblib.delayed(np.sum)(X) for _ in range(2))
+                    with open("shared", "w") as listing:
+                        print(*glob.glob(f"/dev/shm/*[-_]{{os.getpid()}}[-_]*"), file=listing)
+                    {ending}
+                super().fit(X, y)
+        model = Model()
+    """
+    done = run(
+        "evaluate", model_file(tmp_path, body), "--test-groups", "1", ok=ending == "pass", cwd=tmp_path
+    )
+    shared = (tmp_path / "shared").read_text().split()
+    assert any("joblib" in name for name in shared) and any("sem" in name for name in shared)
+    assert not [name for name in shared if Path(name).exists()]
+    assert "leaked" not in done.stderr
 
 
 def test_a_full_disk_keeps_the_earlier_record(easy, tmp_path, monkeypatch):

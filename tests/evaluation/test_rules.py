@@ -165,3 +165,9 @@ def test_a_seed_fixes_the_result_whatever_the_jobs(noise, tmp_path):
     alone, together = (harbench.evaluate(model_file(tmp_path, body), seeds=2, jobs=jobs) for jobs in (1, 3))
     assert [record.predictions for record in alone] == [record.predictions for record in together]
     assert alone[0].predictions != alone[1].predictions
+
+
+def test_a_test_of_one_class_gets_no_score(easy):
+    with pytest.raises(harbench.EvaluationFailed, match="only the class walk") as failure:
+        harbench.evaluate("majority", easy, classes="walk")
+    assert failure.value.records == []

@@ -139,10 +139,3 @@ def test_a_damaged_export_is_refused(own, tmp_path, case):
     with pytest.raises(HarbenchError, match=cause):
         fetch("copy", source=tmp_path / "export")
     assert store.stored_ids() == ["mine"]
-
-
-def test_writing_overwrites_nothing(own, tmp_path):
-    before = toy.snapshot(toy.write(tmp_path / "used", {"labels.parquet": b"the user's"}))
-    with pytest.raises(HarbenchError, match="exists already"):
-        parquet.write_parquet(own, tmp_path / "used")
-    assert toy.snapshot(tmp_path / "used") == before

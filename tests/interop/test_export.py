@@ -1,5 +1,9 @@
 import hashlib
+import itertools
 import json
+import multiprocessing
+import os
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
@@ -91,3 +95,29 @@ def test_an_interrupted_export_leaves_nothing(worn, tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         export(worn, tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("owner", "step", "calls"), [(pq, "write_table", 3), (Path, "rename", 3)])
+def test_a_killed_export_leaves_no_partial_file_and_can_be_repeated(worn, tmp_path, owner, step, calls):
+    def killed():
+        original, count = getattr(owner, step), itertools.count(1)
+
+        def die_midway(*arguments, **options):
+            original(*arguments, **options)
+            if next(count) == calls:
+                if step == "write_table":
+                    os.truncate(arguments[1], 10)
+                os._exit(9)
+
+        setattr(owner, step, die_midway)
+        export(worn, tmp_path)
+
+    (tmp_path / "notes.txt").write_text("mine")
+    process = multiprocessing.get_context("fork").Process(target=killed)
+    process.start()
+    process.join()
+    assert process.exitcode == 9 and not (tmp_path / "harbench.json").exists()
+    whole = [pq.read_table(path) for path in tmp_path.glob("*.parquet")]
+    assert len(whole) == (calls if step == "rename" else 0)
+    written = export(worn, tmp_path)
+    assert set(tmp_path.iterdir()) == {*written, tmp_path / "notes.txt"}

@@ -82,3 +82,23 @@ def test_compare_refuses_what_cannot_be_paired(bench):
     assert "cannot be paired" in bench.run("compare", hapt, arena, ok=False)
     save(made("other"))
     assert "several models" in bench.run("compare", Path("results"), hapt, ok=False)
+
+
+def test_compare_never_takes_other_code_or_parameters_for_one_model(bench):
+    save(made(datasets=["hapt", "dsads"]), "whole")
+    save([*made(), *made(datasets=["dsads"], errors=0)], "edited")
+    save([*made(params={"depth": 4}), *made(datasets=["dsads"], params={"depth": 8})], "grid")
+    save([*made(), *made("other", ["dsads"])], "two")
+    assert "other code than" in bench.run("compare", "whole", "edited", ok=False)
+    assert "mine (depth=8), mine (depth=4)" in bench.run("compare", "grid", "whole", ok=False)
+    assert "several models" in bench.run("compare", "two", "whole", ok=False)
+
+
+def test_compare_pairs_like_overrides_and_names_the_classes(bench):
+    for name in "ab":
+        save(
+            [record for seconds in (2.0, 4.0) for record in made(name, overrides={"seconds": seconds})], name
+        )
+    found = json.loads(bench.run("compare", "a", "b", "--json"))
+    assert [one["board"] for one in found] == [f"self hapt:activity (seconds={n})" for n in (2, 4)]
+    assert "Classes scored: sit, walk, run" in bench.run("compare", "a", "b")

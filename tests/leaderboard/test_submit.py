@@ -14,7 +14,8 @@ from msgspec.structs import replace
 from harbench.leaderboard.filing import read_offer
 from harbench.leaderboard.publish import rebuild, submit
 from harbench.reports.site.generated import stale_files
-from harbench.results.record import Code, read_record
+from harbench.results.record import read_record
+from harbench.results.run import Code
 from tests.support.leaderboard import made, save, tree
 
 ROOT = Path("leaderboards")
@@ -84,6 +85,30 @@ def test_nothing_is_replaced_unasked(bench):
     bench.submit(better, "--replace")
     assert "**1.000**" in (ROOT / "boards/self.md").read_text() and details()["authors"] == "Me"
     bench.run("verify")
+
+
+def test_each_setting_of_the_parameters_is_an_entry_of_its_own(bench):
+    shallow, deep = made(params={"depth": 4}), made(params={"depth": 8})
+    assert "--name is for one model" in bench.submit([*shallow, *deep], "--name", "Net", ok=False)
+    bench.submit([*shallow, *deep])
+    assert [details(f"mine-depth-{depth}")["name"] for depth in (4, 8)] == [
+        "mine (depth=4)",
+        "mine (depth=8)",
+    ]
+    bench.submit(shallow, "--name", "Net")
+    assert "parameters (depth=4)" in (ROOT / "boards/self.md").read_text()
+    assert "other code or parameters" in bench.submit(deep, "--name", "Net", ok=False)
+    bench.run("verify")
+
+
+def test_records_of_two_versions_of_a_file_are_not_one_entry(bench):
+    assert "other code than" in bench.submit([*made(), *made(datasets=["dsads"], errors=0)], ok=False)
+    assert tree() == {}
+
+
+def test_a_dataset_that_the_model_loaded_shows_as_pretraining(bench):
+    bench.submit(made(loaded={"dsads": "a" * 64}))
+    assert "pretrained on dsads" in (ROOT / "boards/self.md").read_text()
 
 
 def test_replace_mends_a_damaged_record(bench):

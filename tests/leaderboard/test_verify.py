@@ -14,10 +14,12 @@ from harbench.models.code import code_digest
 from harbench.protocols.registry import PROTOCOLS
 from harbench.results.json_schema import record_schema
 from harbench.results.recompute import predictions_by_group
-from harbench.results.record import MAX_RECORD_BYTES, Code, encode_record, read_record
+from harbench.results.record import MAX_RECORD_BYTES, encode_record, read_record
+from harbench.results.run import Code
 from harbench.results.scoring import pack_predictions
 from tests.support.data import ROOT
 from tests.support.leaderboard import POOL, made, rescored, save, tree, with_groups
+from tests.support.models import model_file
 from tests.support.toy import snapshot
 
 FILED = Path("leaderboards/records/mine/mine.self.hapt.activity.seed0.json")
@@ -40,8 +42,11 @@ FAULTS = {
     "one fingerprint": lambda r: replace(r, fingerprints={}),
     "version 2 of hapt's task": lambda r: replace(r, task_versions={"hapt": 2}),
     "version 0 of the protocol": lambda r: replace(r, protocol_version=0),
-    "seed is 3": lambda r: replace(r, seed=3),
-    "no hash": lambda r: replace(r, code=Code(kind="memory", sha256=None)),
+    "only seed 0": lambda r: replace(r, seed=3),
+    "no hash": lambda r: replace(r, code=Code(kind="file", sha256=None)),
+    "passed in memory": lambda r: replace(r, code=Code(kind="memory", sha256="a" * 64)),
+    "overrides seconds": lambda r: replace(r, overrides={"seconds": 2.0}),
+    "loaded the test data": lambda r: replace(r, loaded={"uci_har": "a" * 64}),
     "unranked: why": lambda r: replace(r, unranked_because=["why"]),
     "no protocol": lambda r: replace(r, protocol="../easy"),
     "distinct groups": lambda r: replace(r, groups=[]),
@@ -68,7 +73,7 @@ def test_a_fault_is_refused_by_name_without_data(bench, message):
         (b"", "is not a result record"),
         (b"\xff\xfe[", "is not a result record"),
         (b'{"format": 1}', "missing required field"),
-        (b'{"format": 2}', "format 2"),
+        (b'{"format": 3}', "format 3"),
         (b'{"format": 1, "x": ' + b"[" * 10**5 + b"]" * 10**5 + b"}", "is not a result record"),
         (None, "the limit"),
     ],
@@ -155,7 +160,7 @@ def test_verify_changes_nothing_and_agrees_without_data(bench):
 
 @pytest.mark.parametrize("protocol", ["loso", "stream", "robust", "personal", "few-label"])
 def test_each_kind_of_protocol_reaches_a_board(bench, protocol):
-    records = made(protocol=protocol)
+    records = made(datasets=["pamap2"], protocol=protocol)
     bench.submit(records)
     assert f"{len(records)} rescored" in bench.run("verify")
     page = Path(f"leaderboards/boards/{protocol}.md").read_text()
@@ -165,7 +170,7 @@ def test_each_kind_of_protocol_reaches_a_board(bench, protocol):
 def test_a_plan_is_made_once_for_all_models(bench, monkeypatch):
     save([record for name in "abc" for record in made(name, POOL, "cross")])
     cross, requests = PROTOCOLS["cross"], []
-    counting = replace_field(cross, plan=lambda request: requests.append(request) or cross.plan(request))
+    counting = replace_field(cross, split=lambda pairings: requests.append(pairings) or cross.split(pairings))
     monkeypatch.setitem(PROTOCOLS, "cross", counting)
     assert "60 rescored" in bench.run("verify", "results")
     assert len(requests) == 1
@@ -217,6 +222,7 @@ def test_removing_a_model_removes_its_boards(bench):
 
 
 MODEL = """
+import os
 from pathlib import Path
 import numpy as np
 
@@ -227,7 +233,8 @@ class Model:
         return self
 
     def predict(self, X):
-        return np.rint(X.std(axis=2).mean(axis=1) * float(Path("scale").read_text())).astype(int).clip(0, 2)
+        scale = float(Path("scale").read_text()) * float(os.environ.get("GAIN", 1))
+        return np.rint(X.std(axis=2).mean(axis=1) * scale).astype(int).clip(0, 2)
 
 model = Model()
 """
@@ -245,12 +252,51 @@ def test_only_a_rerun_runs_the_model_and_it_is_remembered(bench, monkeypatch):
     assert not Path("ran").exists()
     assert "No record here is of majority" in bench.run("verify", "--rerun", "majority", ok=False)
     Path("scale").write_text("0")
-    assert "but the rerun gave" in bench.run("verify", "--rerun", "mine.py", ok=False)
+    assert "read other files than the ones that made it (scale)" in bench.run(
+        "verify", "--rerun", "mine.py", ok=False
+    )
     Path("scale").write_text("1.4")
+    with monkeypatch.context() as patch:
+        patch.setenv("GAIN", "0")
+        assert "but the rerun gave" in bench.run("verify", "--rerun", "mine.py", ok=False)
     assert "1 rerun" in bench.run("verify", "--rerun", "mine.py")
     bench.run("submit", "results")
     assert "| rerun |" in Path("leaderboards/boards/self.md").read_text()
     bench.run("verify")
+
+
+def test_a_rerun_repeats_the_parameters_overrides_seed_and_name(bench, monkeypatch):
+    monkeypatch.setattr("harbench.evaluation.choosing.ensure", store.load)
+    body = """
+        class Shifted(Centroid):
+            def predict(self, X):
+                return (super().predict(X) + self.shift) % 3
+        def build(task, shift=0):
+            Shifted.shift = shift
+            return Shifted()
+    """
+    asked = ["--set", "shift=0,1", "--seconds", "2", "--test-groups", "2,3", "--seed", "4", "--name", "Other"]
+    bench.run("evaluate", model_file(Path(), body), "-d", "hapt", *asked)
+    assert "2 rerun" in bench.run("verify", "results", "--rerun", "mine.py")
+
+
+def test_a_results_folder_verifies_with_its_unranked_records(bench):
+    short = made(overrides={"seconds": 2.0})
+    save([*made(), *made(seed=1), *short, *made(datasets=POOL[:3], protocol="cross")])
+    assert "15 rescored" in bench.run("verify", "results")
+    (path,) = save([replace(*short, test_task=replace(short[0].test_task, seconds=3.0))], "edited")
+    assert "test_task.seconds is 3.0, but should be 2.0" in bench.run("verify", path, ok=False)
+    save([*made(), *made(seed=1), *short], "own")
+    bench.without_data()
+    assert "3 recomputed" in bench.run("verify", "own")
+
+
+def test_the_boards_verify_with_only_one_of_their_datasets_stored(bench, pinned_store, home):
+    bench.submit([*made(datasets=POOL[:2], protocol="transfer"), *made(datasets=POOL[:2], protocol="cross")])
+    shutil.copytree(pinned_store[0] / "datasets/hapt", home / "datasets/hapt")
+    bench.without_data()
+    out = bench.run("verify")
+    assert "4 rescored" in out and "12 recomputed" in out  # from scratch at three shares, and the diagonal
 
 
 def test_verify_data_names_a_damaged_dataset(bench, pinned_store, home):

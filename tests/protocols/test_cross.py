@@ -1,12 +1,15 @@
 import pytest
 
 import harbench
-from harbench.protocols.protocol import Choice, Request
+from harbench.protocols.leaks import check_trial
+from harbench.protocols.protocol import Choice
 from harbench.protocols.registry import PROTOCOLS
+from harbench.protocols.trials import Pairing
 from harbench.schema import CrossView
 from tests.support.cli import harbench as run
 from tests.support.data import imu_description, imu_recordings, put_in_store
 from tests.support.models import model_file
+from tests.support.planning import plan
 
 
 @pytest.fixture
@@ -21,7 +24,7 @@ def pool():
 
 
 def studies(protocol, sources, targets):
-    return list(PROTOCOLS[protocol].plan(Request(tuple(map(Choice, targets)), tuple(map(Choice, sources)))))
+    return plan(protocol, targets, sources)
 
 
 def test_the_matrix_fits_each_source_once_and_scores_shared_classes(pool, tmp_path):
@@ -42,6 +45,31 @@ def test_it_prints_as_a_matrix(pool, tmp_path):
     )
     lines = [line.split() for line in done.stdout.splitlines()]
     assert lines[lines.index(["b", "c", "mean"]) + 1] == ["a", "1.000", "1.000", "1.000"]
+    assert "Classes scored on b: sit, walk, run.\nClasses scored on c: sit, walk." in done.stdout
+
+
+def test_a_target_with_one_shared_class_gets_no_score_and_the_others_do(pool):
+    view = CrossView(acc=("acc_x", "acc_y", "acc_z"), classes={"sit": "sit"})
+    put_in_store(imu_description("seated", cross=view), imu_recordings(2))
+    with pytest.raises(harbench.EvaluationFailed, match=r"a -> seated: .* only the class sit") as failure:
+        harbench.evaluate("majority", protocol="cross-acc", sources="a", targets=["seated", "b"])
+    assert [record.test for record in failure.value.records] == ["b"]
+
+
+def test_the_last_check_sees_a_target_or_its_twin_in_a_pool(pool):
+    twin = put_in_store(imu_description("twin", shares_recordings_with=("a",)), imu_recordings(2))
+    a, b, c, twin = (PROTOCOLS["cross"].views(Choice(one), {})[0] for one in (*pool, twin))
+
+    def check(*sources):
+        (study,) = PROTOCOLS["cross"].studies([Pairing(sources, a)])
+        check_trial(study.trials[0], ())
+
+    check(b, c)
+    with pytest.raises(harbench.HarbenchError, match="share data"):
+        check(a, b)
+    for sources in ((b, twin), (twin,)):
+        with pytest.raises(harbench.HarbenchError, match="twin holds recordings of a"):
+            check(*sources)
 
 
 def test_datasets_that_share_recordings_are_never_paired(pool):
@@ -54,11 +82,11 @@ def test_datasets_that_share_recordings_are_never_paired(pool):
 
 
 def test_cross_acc_admits_a_dataset_without_a_gyroscope(pool):
-    view = CrossView(acc=("acc_x", "acc_y", "acc_z"), classes={"sit": "sit"})
+    view = CrossView(acc=("acc_x", "acc_y", "acc_z"), classes={"sit": "sit", "walk": "walk"})
     plain = put_in_store(imu_description("plain", cross=view), imu_recordings(2))
     assert "cross-acc" in studies("cross", pool[:1], [plain])[0].cause
     (study,) = studies("cross-acc", pool[:1], [plain])
-    assert study.trials[0].tests[0].rows.windows.X.shape == (8, 3, 60)
+    assert study.trials[0].tests[0].rows.windows.X.shape == (16, 3, 60)
 
 
 def test_unlabelled_windows_come_from_the_targets_other_subjects(pool, tmp_path):

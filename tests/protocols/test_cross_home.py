@@ -5,9 +5,9 @@ from harbench.datasets import registry as datasets
 from harbench.datasets.home.sensors import sensor
 from harbench.errors import Failure
 from harbench.protocols import registry
-from harbench.protocols.cross_home import RANKED_HOMES
+from harbench.protocols.cross_home import CROSS_HOME
 from harbench.protocols.leaks import check_trial
-from harbench.protocols.protocol import Choice, Request
+from tests.support import planning
 from tests.support.homes import recording, stored_home
 
 HOUR = 3600
@@ -27,8 +27,7 @@ def generated_home(name, activities, shift):
 
 
 def plan(*homes):
-    choices = tuple(map(Choice, homes))
-    return {study.label: study for study in registry.protocol("cross-home").plan(Request(choices, choices))}
+    return {study.label: study for study in planning.plan("cross-home", homes, homes)}
 
 
 def test_what_is_learnt_in_one_home_carries_to_another():
@@ -46,17 +45,17 @@ def test_what_is_learnt_in_one_home_carries_to_another():
 
 def test_the_diagonal_shares_no_time_and_another_pool_is_unranked():
     studies = plan(*(generated_home(name, ["sleep", "cook"], shift) for shift, name in enumerate("abc")))
-    assert [len(trial.train) for trial in studies["a -> a"].trials] == [1440 - 29] * 2
+    assert [len(trial.train) for trial in studies["a:cross_home"].trials] == [1440 - 29] * 2
     for study in studies.values():
         for trial in study.trials:
             check_trial(trial, ())
-    assert "ranked leave-one-out pool is aras_a" in studies["a+b -> c"].trials[0].tests[0].cell.unranked
+    assert "ranked leave-one-out pool is aras_a" in CROSS_HOME.pool_problem(["a", "b"], "c")
 
 
 def test_a_scripted_study_fails_alone(real_dataset):
     studies = plan(real_dataset("casas_adlnormal"), real_dataset("ordonez_a", archive="ordonez"))
     assert isinstance(studies["casas_adlnormal"], Failure)
-    windows = studies["ordonez_a -> ordonez_a"].trials[0].train.windows
+    windows = studies["ordonez_a:cross_home"].trials[0].train.windows
     assert windows.classes == ("sleep", "meal", "toilet", "bathe", "groom", "relax", "away")
     assert np.isfinite(windows.X).all()
 
@@ -65,4 +64,4 @@ def test_the_ranked_pool_is_every_pinned_home_that_fits():
     descriptions = [entry.description for entry in datasets.converters().values()]
     assert {
         d.id for d in descriptions if registry.protocol("cross-home").fits(d) and d.fingerprint
-    } == RANKED_HOMES
+    } == CROSS_HOME.pool

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from harbench.protocols.leaks import SAME_GROUPS
+from harbench.protocols.waivers import SAME_GROUPS
 from harbench.schema import SECOND, Signal, SlidingTask
 from tests.support.data import imu_description, imu_recordings, put_in_store
 from tests.support.planning import Spread, records, studies

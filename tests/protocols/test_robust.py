@@ -27,12 +27,12 @@ def test_a_rotation_leaves_an_invariant_model_unchanged_and_the_share_kept_is_pr
     assert len(found) == 12  # and no attack, for want of a gradient
     assert found["rotation 90 deg"].predictions == found["clean"].predictions
     assert found["clean"].metrics["macro_f1"] == 1 > found["noise 1 m/s2"].metrics["macro_f1"]
-    table = next(summary_tables(list(found.values())))
-    kept = [row[table.header.index("kept")] for row in table.rows]
+    (table,) = summary_tables(list(found.values())).values()
+    kept = [row[table.header.index("kept")].text for row in table.rows]
     assert kept == [f"{record.metrics['macro_f1']:.0%}" for record in found.values()]
 
 
-def test_every_seed_meets_the_same_damage(easy):
+def test_every_seed_meets_the_same_corruption(easy):
     one, other = (records(Spread, "robust", easy, seed=seed) for seed in (0, 1))
     assert [record.predictions for record in one.values()] == [r.predictions for r in other.values()]
 

@@ -6,17 +6,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harbench.errors import HarbenchError
-from harbench.protocols.folds import deal, frozen_order, share_of
-from harbench.protocols.leaks import SAME_GROUPS, check_trial, shares_time
-from harbench.protocols.protocol import Choice, Request
-from harbench.protocols.registry import PROTOCOLS
+from harbench.protocols.folds import ONE_EACH, deal, frozen_order, share_of
+from harbench.protocols.leaks import check_trial, shares_time
 from harbench.protocols.trials import Rows
+from harbench.protocols.waivers import SAME_GROUPS
 from harbench.tasks.windows import Windows
 from tests.support.data import imu_description, imu_recordings, put_in_store
+from tests.support.planning import studies
 
 
 def first_study(protocol, dataset):
-    return next(PROTOCOLS[protocol].plan(Request((Choice(dataset),))))
+    return studies(protocol, dataset)[0]
 
 
 def held_out(trial):
@@ -68,7 +68,7 @@ def test_a_home_is_split_into_blocks_of_days_that_share_no_time(real_dataset):
 
 def test_dealing_ignores_the_order_in_which_ids_come():
     assert deal(["s10", "s2", "s1", "s2"], 2) == [["s1", "s10"], ["s2"]]
-    assert deal(["b", "a"], 5) == deal(["a", "b"], None) == [["a"], ["b"]]
+    assert deal(["b", "a"], 5) == deal(["a", "b"], ONE_EACH) == [["a"], ["b"]]
     assert frozen_order(10, 0).tolist() == [2, 8, 4, 9, 1, 6, 7, 3, 0, 5]
 
 

@@ -54,7 +54,9 @@ def test_the_files_do_not_depend_on_the_order_of_submission(bench):
 
 
 def test_variants_fold_into_one_table_with_the_share_kept(bench, monkeypatch):
-    monkeypatch.setitem(PROTOCOLS, "varied", protocol_with_variants(["blur", "clean"]))
+    monkeypatch.setitem(
+        PROTOCOLS, "varied", protocol_with_variants(["blur", "clean"], baseline_variant="clean")
+    )
     blur, clean = records = made(protocol="varied")
     bench.submit(records)
     kept = blur.metrics["macro_f1"] / clean.metrics["macro_f1"]

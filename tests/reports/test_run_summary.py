@@ -15,8 +15,8 @@ def test_a_federated_model_shows_its_rounds_bytes_and_worst_group_beside_a_centr
         cost=replace(central.cost, figures={"rounds": 12, "bytes_exchanged": 3400}),
         per_group={"1": {"macro_f1": 0.9}, "2": {"macro_f1": 0.4}},
     )
-    *_, table = summary_tables([federated, central])
-    assert [row[2:] for row in table.rows] == [
+    *_, table = summary_tables([federated, central]).values()
+    assert [[cell.text for cell in row[2:]] for row in table.rows] == [
         ["12", "3,400", "subject 2", "0.400"],
         ["", "", "subject 1", "1.000"],
     ]

@@ -19,13 +19,13 @@ from harbench.hub import store
 from harbench.hub.convert import write_tables
 from harbench.leaderboard.suites import OVERALL
 from harbench.models.code import ModelCode
-from harbench.protocols.protocol import Choice, Request
 from harbench.protocols.registry import PROTOCOLS
 from harbench.results.recompute import predictions_by_group
 from harbench.results.record import Hardware, encode_record
 from harbench.results.scoring import pack_predictions, score
 from harbench.schema import Counts, Subject
 from tests.support import data
+from tests.support.planning import plan
 
 POOL = ("dsads", "hapt", "motionsense", "usc_had")
 HOSTILE = '=1+1|<img src=x onerror="a">*[x](y)_\\&%$'
@@ -33,7 +33,7 @@ HOSTILE = '=1+1|<img src=x onerror="a">*[x](y)_\\&%$'
 
 @pytest.fixture(scope="session")
 def pinned_store(tmp_path_factory):
-    """hapt publishes its number of subjects. by_checksum has no pinned fingerprint."""
+    """hapt publishes its number of subjects. by_checksum has no pinned fingerprint. pamap2 is longer."""
     folder, converters = tmp_path_factory.mktemp("pinned"), {}
     people = [Subject(str(n), ("male", "female")[n % 2], 14.0 + 8 * n) for n in range(1, 7)]
     with pytest.MonkeyPatch.context() as patch:
@@ -46,7 +46,7 @@ def pinned_store(tmp_path_factory):
                 shares_recordings_with=("hapt",) * (name == "uci_har"),
             )
             with store.locked(name), store.staging(name) as tables:
-                parts = [*people, *data.imu_recordings(seed=seed)]
+                parts = [*people, *data.imu_recordings(seed=seed, seconds=18 if name == "pamap2" else 12)]
                 manifest = write_tables(description, parts, Counter(), tables)
                 store.commit(structs.replace(manifest, matched="files"))
             pin = None if name == "by_checksum" else manifest.fingerprint
@@ -83,11 +83,11 @@ class Bench:
         self._monkeypatch.setenv("HARBENCH_HOME", str(self._empty_store))
 
 
-def made(model="mine", datasets=("hapt",), protocol="self", errors=0.2, seed=0, **fields):
+def made(model="mine", datasets=("hapt",), protocol="self", errors=0.2, seed=0, overrides=None, **fields):
     """Records of a model that gets about the share `errors` wrong."""
     chosen, rng = PROTOCOLS[protocol], np.random.default_rng(list(model.encode()))
-    choices = tuple(Choice(store.load(name)) for name in datasets)
-    source = ModelCode(name=model, kind="file", files={"model.py": f"{model}{errors}".encode()})
+    choices = [store.load(name) for name in datasets]
+    code = ModelCode(name=model, kind="file", files={"model.py": f"{model}{errors}".encode()})
 
     def answer(test):
         y = (test.rows.y + (rng.random(len(test.rows)) < errors)) % len(test.rows.windows.classes)
@@ -103,12 +103,11 @@ def made(model="mine", datasets=("hapt",), protocol="self", errors=0.2, seed=0, 
         figures={"parameters": 12345.0},
         libraries={"python": "3.11"},
         hardware=Hardware(system="Linux", cpu="Generated", threads=1),
-        other_code={},
     )
     records = []
-    for study in chosen.plan(Request(choices, choices if chosen.uses_sources else ())):
+    for study in plan(protocol, choices, choices if chosen.uses_sources else (), **overrides or {}):
         outcomes = [structs.replace(blank, answers=list(map(answer, trial.tests))) for trial in study.trials]
-        records += make_records(study, outcomes, chosen, source, seed)[0]
+        records += make_records(study, outcomes, chosen, code, seed)[0]
     return [structs.replace(record, **fields) for record in records]
 
 
@@ -140,12 +139,12 @@ def tree(folder="leaderboards"):
 def protocol_with_variants(variants, **fields):
     """`self`, with each test set scored once for each variant."""
 
-    def plan(request):
-        for study in PROTOCOLS["self"].plan(request):
+    def split(pairings):
+        for study in PROTOCOLS["self"].split(pairings):
             cells = [replace(study.trials[0].tests[0].cell, variant=name) for name in variants]
             trials = (
                 replace(t, tests=tuple(replace(t.tests[0], cell=c) for c in cells)) for t in study.trials
             )
             yield replace(study, trials=tuple(trials))
 
-    return replace(PROTOCOLS["self"], name="varied", plan=plan, **fields)
+    return replace(PROTOCOLS["self"], name="varied", split=split, **fields)

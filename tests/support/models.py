@@ -22,3 +22,16 @@ def model_file(folder: Path, body: str = "model = Centroid()", name: str = "mine
     path = folder / f"{name}.py"
     path.write_text(CENTROID + dedent(body))
     return path
+
+
+def shifted_by(folder: Path, expression: str, name: str = "mine") -> Path:
+    """A Centroid whose answers are off by `expression`, which is worked out anew for each prediction."""
+    body = f"""
+        import os, pathlib{", polars" * ("polars" in expression)}
+        HERE = pathlib.Path(__file__).parent
+        class Model(Centroid):
+            def predict(self, X):
+                return (super().predict(X) + int({expression})) % 3
+        model = Model()
+    """
+    return model_file(folder, body, name)

@@ -17,14 +17,23 @@ class InProcess:
         pass
 
 
-def studies(protocol, dataset, task=None):
-    return list(PROTOCOLS[protocol].plan(Request((Choice(dataset, task),))))
+def plan(protocol, targets, sources=(), **overrides):
+    """The failures of pairing, then the studies. Each side holds datasets or choices."""
+    sides = (
+        tuple(one if isinstance(one, Choice) else Choice(one) for one in side) for side in (targets, sources)
+    )
+    pairings, failures = PROTOCOLS[protocol].pairings(Request(*sides, overrides))
+    return [*failures, *PROTOCOLS[protocol].studies(pairings)]
 
 
-def records(model, protocol, dataset, task=None, seed=0):
+def studies(protocol, dataset, task=None, **overrides):
+    return plan(protocol, [Choice(dataset, task)], **overrides)
+
+
+def records(model, protocol, dataset, task=None, seed=0, **overrides):
     """By variant. `model` is a function from a task to an estimator."""
-    request = Request((Choice(dataset, task),))
-    results = run([choose_model(model)], PROTOCOLS[protocol], request, InProcess(), [seed])
+    planned = studies(protocol, dataset, task, **overrides)
+    results = run([choose_model(model)], PROTOCOLS[protocol], planned, InProcess(), [seed])
     assert not results.failures
     return {record.variant: record for record in results.records}
 

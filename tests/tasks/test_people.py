@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from harbench.errors import HarbenchError
-from harbench.protocols.trials import SAME_PEOPLE
+from harbench.protocols.waivers import SAME_PEOPLE
 from harbench.schema import Signal, SlidingTask, Subject, person_tasks
 from harbench.tasks.cut import cut
 from tests.support.data import imu_description, imu_recordings, put_in_store

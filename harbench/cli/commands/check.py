@@ -17,8 +17,8 @@ def command(
     from harbench.evaluation.check import check
     from harbench.evaluation.choosing import choose_model, choose_view
 
-    source, failed = choose_model(model), False
-    for finding in check(source, choose_view(dataset), timeout):
+    code, failed = choose_model(model), False
+    for finding in check(code, choose_view(dataset), timeout):
         print(f"{finding.verdict:7}{finding.text}")
         failed |= finding.verdict == "failed"
     raise typer.Exit(int(failed))

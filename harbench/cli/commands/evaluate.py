@@ -1,12 +1,15 @@
 import sys
-from contextlib import closing, redirect_stdout
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from harbench.cli.printing import print_json, print_table, say
+from harbench.cli import values
+from harbench.cli.printing import print_json, say
+from harbench.cli.tables import print_tables
+from harbench.text import printable
 
 
 def command(
@@ -22,6 +25,31 @@ def command(
     ] = None,
     source: Annotated[list[str] | None, Option(metavar="ID", help="Train on this dataset.")] = None,
     target: Annotated[list[str] | None, Option(metavar="ID", help="Test on this dataset.")] = None,
+    name: Annotated[
+        str | None,
+        Option("--name", metavar="NAME", help="The model's name in its records. Default: the file's."),
+    ] = None,
+    params: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE[,VALUE...]", help="A parameter of `build`. Each value is a run."),
+    ] = None,
+    seconds: Annotated[
+        list[str] | None, Option(metavar="S[,S...]", help="The window's length, or a home's context.")
+    ] = None,
+    hop: Annotated[list[str] | None, Option(metavar="S[,S...]", help="The step between windows.")] = None,
+    rate: Annotated[list[str] | None, Option(metavar="HZ[,HZ...]", help="Resample to this rate.")] = None,
+    events: Annotated[
+        list[str] | None, Option(metavar="N[,N...]", help="The context of a home's task of last events.")
+    ] = None,
+    channels: Annotated[
+        list[str] | None,
+        Option(metavar="PATTERN,...", help="By name, quantity or placement, such as acc or 'torso*'."),
+    ] = None,
+    classes: Annotated[list[str] | None, Option(metavar="NAME,...", help="Only these classes.")] = None,
+    test_groups: Annotated[
+        list[str] | None,
+        Option(metavar="ID,...", help="Test on these subjects or days, in place of the folds."),
+    ] = None,
     out: Annotated[Path, Option(metavar="DIR", help="Gets one JSON file per record.")] = Path("results"),
     jobs: Annotated[int, Option(metavar="N", help="Trials to run at once. They share the cores.")] = 1,
     seed: Annotated[int | None, Option(metavar="N", help="Default: 0, the ranked seed.")] = None,
@@ -30,56 +58,65 @@ def command(
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run the trials on this Dask scheduler's workers.")
     ] = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Keep a stopped run's trials without fitting one again as a check.")
+    ] = False,
     save_model: Annotated[
         bool, Option("--save-model", help="Also fit on all the data, and keep that model in --out.")
     ] = False,
     report: Annotated[bool, Option("--report", help="Also write an HTML page per model to --out.")] = False,
     json: Annotated[bool, Option("--json", help="Print the records instead of a table.")] = False,
 ) -> None:
-    """Score models on frozen splits."""
-    from harbench.deploy.saving import save_models
-    from harbench.evaluation.evaluate import evaluate
-    from harbench.evaluation.workers.local import LocalWorkers
+    """Score models on frozen splits. A run that changes the task or the split is not ranked."""
+    from harbench.api import carry_out
+    from harbench.evaluation.options import Options
     from harbench.reports.tables.run_summary import summary_notes, summary_tables
 
+    timing = {"seconds": seconds, "hop": hop, "rate": rate, "events": events}
+    choices = {"channels": channels, "classes": classes, "test_groups": test_groups}
+    options = Options(
+        models=models,
+        name=name,
+        params=values.parameters(params),
+        protocol=protocol,
+        datasets=dataset or (),
+        sources=source or (),
+        targets=target or (),
+        overrides={
+            **{key: values.numbers(key, texts) for key, texts in timing.items()},
+            **{key: values.names(texts) for key, texts in choices.items()},
+        },
+        out=out,
+        jobs=jobs,
+        seed=seed,
+        seeds=seeds,
+        timeout=timeout,
+        scheduler=scheduler,
+        resume=resume,
+        save_model=save_model,
+        report=report,
+    )
     try:
-        results = evaluate(
-            models,
-            datasets=dataset or (),
-            protocol=protocol,
-            sources=source or (),
-            targets=target or (),
-            out=out,
-            jobs=jobs,
-            seed=seed,
-            seeds=seeds,
-            timeout=timeout,
-            scheduler=scheduler,
-        )
-        if save_model and results.asked:
-            with closing(LocalWorkers(1, timeout)) as local:
-                save_models(*results.asked[:3], results, local, results.asked[3], out)
+        results = carry_out(options)
     except KeyboardInterrupt:
-        say("Interrupted. Run the same command to resume at the next trial.")
+        say(
+            "Interrupted. Run the same command to resume. If the model does not repeat exactly, as on many "
+            "GPUs, add --resume."
+        )
         raise typer.Exit(130) from None
     if json:
         print_json(results.records)
     else:
-        for table in summary_tables(results.records):
-            print(f"\n{table.title}")
-            print_table(table.header, table.rows)
+        print_tables(summary_tables(results.records), None)
         if notes := summary_notes(results.records):
-            print("", *notes, sep="\n")
+            print("", *map(printable, notes), sep="\n")
     if results.saved:
         with redirect_stdout(sys.stderr if json else sys.stdout):
             _print_device_cost(results.saved)
     if results.records:
         say(f"\nWrote {len(results.records)} record{'s' * (len(results.records) > 1)} to {out}.")
-    if report:
-        from harbench.reports.site.web_page import write_reports
-
-        for page in write_reports(results.records, out):
-            say(f"Wrote {page}.")
+    for page in results.reports:
+        say(f"Wrote {page}.")
     if results.unsaved:
         say(f"Could not save: {'; '.join(one.label for one in results.unsaved)}. The causes are above.")
     if results.failures:
@@ -91,7 +128,6 @@ def command(
 
 
 def _print_device_cost(folders: list[Path]) -> None:
-    from harbench.cli.tables import print_tables
     from harbench.deploy.saved_model import read_saved
     from harbench.reports.tables.device_cost import device_notes, device_table
 

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from harbench.cli.new_files import unused_png
 from harbench.cli.printing import print_json, print_table, say
+from harbench.hub.atomic import unused_path
 
 _SHOWN = 5
 
@@ -56,6 +56,6 @@ def command(
         print_table([name.title() for name in ranked], islice(zip_longest(*columns, fillvalue=""), _SHOWN))
     if not any(value for one in ranked.values() for value in one.values()):
         say("No part of a window matters by this measure, so the order means nothing.")
-    path = out or unused_png(f"{found.model}.{found.data.replace(':', '.')}.{found.method}")
+    path = out or unused_path(Path(f"{found.model}.{found.data.replace(':', '.')}.{found.method}.png"))
     write_picture(found, path)
     say(f"Wrote {path}.")

@@ -82,9 +82,15 @@ def _baselines() -> Rows:
 
 def _protocols() -> Rows:
     from harbench.protocols.registry import PROTOCOLS
+    from harbench.protocols.waivers import wording
 
     return [
-        {"id": name, "version": protocol.version, "summary": protocol.summary, "waives": protocol.waives}
+        {
+            "id": name,
+            "version": protocol.version,
+            "summary": protocol.summary,
+            "waives": tuple(map(wording, protocol.waives)),
+        }
         for name, protocol in PROTOCOLS.items()
     ]
 

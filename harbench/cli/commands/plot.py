@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from harbench.cli import completion
-from harbench.cli.new_files import unused_png
+from harbench.hub.atomic import unused_path
 
 
 def command(
@@ -31,7 +31,7 @@ def command(
     from harbench.reports.plots import plot_dataset
 
     dataset = store.load(name)
-    path = out or unused_png(dataset.id)
+    path = out or unused_path(Path(f"{dataset.id}.png"))
     title = plot_dataset(
         dataset,
         path,

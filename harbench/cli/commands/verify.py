@@ -13,6 +13,7 @@ _MEANINGS = {
     "recomputed": "recomputed from their counts (their data is not stored here)",
     "rescored": "rescored against the true labels",
     "rerun": "rerun from the model's code",
+    "superseded": "superseded (their task or protocol has a newer version)",
 }
 
 

@@ -3,17 +3,22 @@
 import pickle
 import threading
 import uuid
+from collections.abc import Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Any
 
 import dask
 from distributed import Client, KilledWorker
 
 from harbench.errors import ModelError
-from harbench.evaluation.job import Job, Outcome, WorkersLost
+from harbench.evaluation.job import FilesWanted, Job, Outcome, WorkersLost
 from harbench.evaluation.workers.cluster_task import Mismatch, essentials, run_job
+from harbench.evaluation.workers.parcel import Sender, stale_files
+from harbench.models.code import ModelCode
 from harbench.notices import log
+from harbench.results.run import canonical
 
 CONNECT_SECONDS = 10.0
 
@@ -21,7 +26,11 @@ _POLL_SECONDS = 0.1
 
 
 class ClusterWorkers:
-    def __init__(self, address: str, least_slots: int = 1, timeout: float | None = None) -> None:
+    def __init__(
+        self, address: str, codes: Sequence[ModelCode], least_slots: int = 1, timeout: float | None = None
+    ) -> None:
+        # Baselines run from the workers' own harbench.
+        self._senders = {_key(code): Sender(code) for code in codes if code.kind != "baseline"}
         self._address = address
         self._least_slots = least_slots
         self._timeout = timeout
@@ -57,11 +66,18 @@ class ClusterWorkers:
             return self._software
 
     def run(self, job: Job) -> Outcome:
-        expected = self.software()
-        reply = self._call(pickle.dumps(job, protocol=5), expected)
-        if not isinstance(reply, Outcome):
-            raise ModelError(reply)
-        return reply
+        expected, sender = self.software(), self._senders.get(_key(job.code))
+        while True:
+            parcel = sender.parcel if sender else None
+            reply = self._call(pickle.dumps((job, parcel), protocol=5), expected)
+            if sender and isinstance(reply, FilesWanted):
+                sender.add(map(Path, reply.args))
+            elif not isinstance(reply, Outcome):
+                raise ModelError(reply)
+            elif sender and parcel and (stale := stale_files(parcel, reply.reads)):
+                sender.add(stale)
+            else:
+                return reply
 
     def close(self) -> None:
         """The scheduler cancels the tasks of a client that leaves."""
@@ -107,3 +123,7 @@ class ClusterWorkers:
         return WorkersLost(
             f"Lost the Dask scheduler at {self._address}. Start it again, and run the same command to resume."
         )
+
+
+def _key(code: ModelCode) -> tuple[str, str]:
+    return code.name, canonical(code.params)

@@ -1,5 +1,6 @@
 """What runs inside a Dask worker. The model itself gets a process of its own, as on one machine."""
 
+import dataclasses
 import os
 import pickle
 import platform
@@ -15,12 +16,13 @@ from msgspec.structs import replace
 
 from harbench.errors import ModelError
 from harbench.evaluation.environment import available_threads
-from harbench.evaluation.job import Outcome
+from harbench.evaluation.job import FilesWanted, Job, Outcome, Place
 from harbench.evaluation.workers.local import LocalWorkers
+from harbench.evaluation.workers.parcel import Parcel, unpacked
 from harbench.models.code import code_digest
 from harbench.version import __version__
 
-_TRIAL_CODE = ("schema", "protocols", "models", "baselines", "evaluation")
+_TRIAL_CODE = ("schema", "protocols", "models", "baselines", "results", "evaluation")
 _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 0.5
 
@@ -52,15 +54,32 @@ def software() -> dict[str, str]:
 
 
 def run_job(job: bytes | None, timeout: float | None, expected: dict[str, str]) -> Any:
-    """An Outcome, a Mismatch, or the message of a model that failed. With no job, this worker's software."""
+    """An Outcome, a Mismatch, FilesWanted or a failed model's message. With no job, the software here."""
     worker, here = get_worker(), software()
     for name in sorted(expected.keys() & here.keys()):
         if here[name] != expected[name]:
             return Mismatch(worker.address, name, here[name], expected[name])
-    return here if job is None else _supervise(job, timeout, worker)
+    return here if job is None else _with_files(*pickle.loads(job), timeout=timeout, worker=worker)
 
 
-def _supervise(job: bytes, timeout: float | None, worker: Any) -> Outcome | str:
+def _with_files(
+    job: Job, parcel: Parcel | None, *, timeout: float | None, worker: Any
+) -> Outcome | FilesWanted | str:
+    if parcel is None:
+        return _supervise(job, timeout, worker)
+    if parcel.contents is None:
+        if not parcel.is_here(job.code):
+            return FilesWanted()
+        return _supervise(dataclasses.replace(job, place=Place(parcel.working)), timeout, worker)
+    with unpacked(job, parcel) as (moved, here):
+        try:
+            reply = _supervise(moved, timeout, worker)
+        except FilesWanted as wanted:
+            return FilesWanted(*map(here.original, wanted.args))
+    return replace(reply, reads=here.at_home(reply.reads)) if isinstance(reply, Outcome) else reply
+
+
+def _supervise(job: Job, timeout: float | None, worker: Any) -> Outcome | str:
     task = worker.state.tasks[worker.get_current_task()]
     # Dask counts a thread as one core, and other workers may share this machine.
     threads = available_threads() if "OMP_NUM_THREADS" in os.environ else 1
@@ -71,15 +90,13 @@ def _supervise(job: bytes, timeout: float | None, worker: Any) -> Outcome | str:
             raise Reschedule
 
     with ThreadPoolExecutor(1) as thread, closing(LocalWorkers(1, timeout, threads)) as processes:
-        running = thread.submit(processes.run, pickle.loads(job))
+        running = thread.submit(processes.run, job)
         while not wait([running], _POLL_SECONDS).done:
             give_up_if_unwanted()
         try:
-            outcome = running.result()
+            return running.result()
         except ModelError as error:
             # A batch system ends a job by signalling all of its processes, which is not the model's fault.
             time.sleep(_GRACE_SECONDS)
             give_up_if_unwanted()
             return str(error)
-    # The client cannot read these files to see if they changed, and so must never resume such a trial.
-    return replace(outcome, other_code={f"worker:{path}": code for path, code in outcome.other_code.items()})

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from harbench.errors import ModelError
 from harbench.evaluation.environment import THREAD_SETTINGS, available_threads
-from harbench.evaluation.job import Job, Outcome
+from harbench.evaluation.job import FilesWanted, Job, Outcome
 
 FORKS = sys.platform == "linux"
 
@@ -33,9 +33,7 @@ class LocalWorkers:
         return {}
 
     def run(self, job: Job) -> Outcome:
-        worker = self._take(
-            sorted(n for n in job.source.libraries if n.partition(".")[0] in _SAFE_TO_PRELOAD)
-        )
+        worker = self._take(sorted(n for n in job.code.libraries if n.partition(".")[0] in _SAFE_TO_PRELOAD))
         reusable = False
         try:
             outcome = worker.run(job, self._timeout)
@@ -103,6 +101,8 @@ class _Worker:
                 timer.cancel()
         if self._timed_out:
             raise ModelError(f"A trial took longer than the timeout of {timeout:g} s, and was stopped.")
+        if isinstance(reply, FilesWanted):
+            raise reply
         if not isinstance(reply, Outcome):
             raise ModelError(reply)
         return reply

@@ -1,24 +1,35 @@
-"""The worker program. It reads pickled jobs on stdin, and answers each with an Outcome or a message.
+"""The worker program. It reads pickled jobs on stdin, and answers each with an Outcome or why there is none.
 
 Every job gets a process of its own, since one fold's training labels are another's test labels. On Linux
 that is a fork of this one, which has imported the slow libraries; elsewhere this process does one job.
 """
 
+import ctypes
 import importlib
 import os
 import pickle
 import select
 import signal
 import sys
+import tempfile
+import time
 import warnings
 from contextlib import suppress
+from pathlib import Path
 from typing import BinaryIO
+
+from msgspec import structs
 
 from harbench.evaluation.blame import explain
 from harbench.evaluation.execute import execute
+from harbench.evaluation.job import FilesWanted
 from harbench.evaluation.workers.local import FORKS, how_it_ended
+from harbench.evaluation.workers.watching import Watch
+from harbench.hub.provenance import TRIAL
 
 _ANSWERED = 86  # an exit status that a model's own exit is unlikely to imitate
+_ADOPT_ORPHANS = 36  # PR_SET_CHILD_SUBREAPER
+_GRACE_SECONDS = 5.0
 
 
 def main() -> None:
@@ -29,22 +40,40 @@ def main() -> None:
     sys.stdout = sys.stderr
     # scikit-learn suspects a regression problem on a small copy, and says so once for each tree.
     warnings.filterwarnings("ignore", "The number of unique classes is greater than 50%")
-    if not FORKS:
-        os.read(jobs, 1)
-        _do_one_job(jobs, replies)
-    _preload(libraries)
+    # A resource tracker warns of what it frees for a trial, which is its job here.
+    os.environ["PYTHONWARNINGS"] = f"{os.environ.get('PYTHONWARNINGS', '')},ignore:resource_tracker".lstrip(
+        ","
+    )
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    handle, os.environ[TRIAL] = tempfile.mkstemp(prefix="harbench-")
+    os.close(handle)
+    try:
+        if FORKS:
+            _preload(libraries)
+            _serve(jobs, replies)
+        else:
+            os.read(jobs, 1)
+            _answer(replies, _do_one_job(jobs))
+    finally:
+        Path(os.environ[TRIAL]).unlink(missing_ok=True)
+    os._exit(0)
+
+
+def _serve(jobs: int, replies: BinaryIO) -> None:
+    ctypes.CDLL(None).prctl(_ADOPT_ORPHANS, 1, 0, 0, 0)  # so as to see the model's own processes end
     while os.read(jobs, 1):
         child = os.fork()
         if child == 0:
-            os.setpgid(0, 0)
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
-            _do_one_job(jobs, replies)
+            try:
+                os.setpgid(0, 0)
+                signal.signal(signal.SIGTERM, signal.SIG_DFL)
+                _answer(replies, _do_one_job(jobs))
+            finally:
+                os._exit(_ANSWERED)
         if (status := _watch(child, jobs)) != _ANSWERED:
             with suppress(BrokenPipeError):
                 os.write(replies.fileno(), pickle.dumps(how_it_ended(status)))
-            break
-    os._exit(0)
+            return
 
 
 def _preload(libraries: list[str]) -> None:
@@ -56,20 +85,24 @@ def _preload(libraries: list[str]) -> None:
         importlib.import_module("torch._dynamo")
 
 
-def _do_one_job(jobs: int, replies: BinaryIO) -> None:
+def _do_one_job(jobs: int) -> bytes:
+    watch = None
     try:
-        try:
-            with os.fdopen(os.dup(jobs), "rb") as stream:
-                job = pickle.load(stream)
-            reply = pickle.dumps(execute(job))
-        except BaseException as error:
-            reply = pickle.dumps(explain(error))
-        with suppress(Exception):
-            sys.stderr.flush()
-        replies.write(reply)
-        replies.flush()
-    finally:
-        os._exit(_ANSWERED)
+        with os.fdopen(os.dup(jobs), "rb") as stream:
+            job = pickle.load(stream)
+        os.truncate(os.environ[TRIAL], 0)
+        watch = Watch(job)
+        reply = pickle.dumps(structs.replace(execute(job), reads=watch.reads()))
+    except BaseException as error:
+        reply = pickle.dumps(explain(error))
+    return pickle.dumps(FilesWanted(*watch.wanted)) if watch and watch.wanted else reply
+
+
+def _answer(replies: BinaryIO, reply: bytes) -> None:
+    with suppress(Exception):
+        sys.stderr.flush()
+    replies.write(reply)
+    replies.flush()
 
 
 def _watch(child: int, jobs: int) -> int:
@@ -82,8 +115,24 @@ def _watch(child: int, jobs: int) -> int:
                 os.kill(child, signal.SIGKILL)
         return os.waitstatus_to_exitcode(ended[1])
     finally:
-        with suppress(ProcessLookupError):
-            os.killpg(child, signal.SIGKILL)
+        _end_group(child)
+
+
+def _end_group(leader: int) -> None:
+    """The resource trackers of joblib and multiprocessing outlive SIGTERM, to free what is in /dev/shm."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
+    with suppress(ProcessLookupError, ChildProcessError):
+        with suppress(ChildProcessError):
+            if not os.waitpid(leader, os.WNOHANG)[0]:
+                os.kill(leader, signal.SIGKILL)
+        os.killpg(leader, signal.SIGTERM)
+        deadline = time.monotonic() + _GRACE_SECONDS
+        while time.monotonic() < deadline:
+            if not os.waitpid(-leader, os.WNOHANG)[0]:
+                time.sleep(0.005)
+    with suppress(ProcessLookupError):
+        os.killpg(leader, signal.SIGKILL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTERM})
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from harbench.errors import ModelError
 from harbench.schema import Channel
 from harbench.schema.arrays import Floats
 from harbench.schema.sensors import VECTORS, vector_sensors
@@ -25,6 +26,12 @@ class Augmentation:
     degrees: float = 20.0
     scale: float = 0.2  # change in the size of a movement
     warp: float = 0.3  # change in pace, below 1
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.degrees <= 360 and 0 <= self.scale < np.inf and 0 <= self.warp < 1):
+            raise ModelError(
+                f"{self} needs degrees from 0 to 360, a scale from 0, and a warp from 0 to below 1."
+            )
 
 
 class Augmenter:

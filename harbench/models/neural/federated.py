@@ -9,16 +9,21 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from harbench.errors import ModelError
 from harbench.models.contract import Task
 from harbench.models.neural.examples import Batch
+from harbench.models.neural.lightning import has_own_steps
 from harbench.models.neural.loop import WeightedLoss, backward, make_optimiser
 from harbench.models.neural.trainer import Recipe, Trainer, checked_examples
 from harbench.schema.arrays import Floats, Ints, Names
 
+
+class _ClientRecipe(Recipe):
+    usual_batch_size = 16
+
+
 # Plain SGD keeps no state between rounds, and is what the theory of these methods assumes.
-RECIPE = Recipe(
-    optimiser="sgd", learning_rate=0.15, weight_decay=5e-4, batch_size=16, epochs=10, max_steps=4000
-)
+RECIPE = _ClientRecipe(optimiser="sgd", learning_rate=0.15, weight_decay=5e-4, epochs=10, max_steps=4000)
 FEWEST_STEPS = 50  # in sequence, so that a tiny dataset still gets several rounds
 
 State = dict[str, Tensor]
@@ -46,6 +51,11 @@ class FedAvg(Trainer):
         cohort: int = 4,
         local_steps: int = 10,
     ) -> None:
+        if has_own_steps(module):
+            raise ModelError(
+                "Federated training cannot use a LightningModule's steps. Give it the bare network."
+            )
+        recipe.refuse(("tolerance", "patience"), "Federated training holds out no client")
         super().__init__(module, task, recipe)
         self.cohort, self.local_steps = cohort, local_steps
         self.rounds = self.bytes_exchanged = 0

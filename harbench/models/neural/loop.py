@@ -1,11 +1,12 @@
 """The optimisation loop. Its work depends on the number of windows, never on the clock."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import Literal
+from numbers import Integral, Real
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -22,14 +23,17 @@ CHECKS = 12  # validations in a full budget
 WARM_UP = 0.1
 LARGEST_GRADIENT = 2.0
 SMOOTHING = 0.05
+OPTIMISERS = ("adamw", "adam", "sgd")
 
 
 @dataclass(frozen=True)
 class Recipe:
-    epochs: int = 20
-    max_steps: int = 1800
-    batch_size: int = 64
-    optimiser: Literal["adamw", "sgd"] = "adamw"
+    """A field that is left at None gets a default that suits the data. One that is set holds as it is."""
+
+    epochs: int | None = None
+    max_steps: int | None = None
+    batch_size: int | None = None
+    optimiser: str = "adamw"
     learning_rate: float = 3e-3
     weight_decay: float = 0.02
     # The loss on one or two people is so noisy that its lowest point is often a half-trained network.
@@ -37,16 +41,51 @@ class Recipe:
     patience: int = 4  # failed validations in a row before stopping
     augmentation: Augmentation = field(default_factory=Augmentation)
 
+    usual_epochs: ClassVar[int] = 20
+    usual_max_steps: ClassVar[int] = 1800
+    usual_batch_size: ClassVar[int] = 64
+
     def __post_init__(self) -> None:
-        if min(self.epochs, self.max_steps, self.batch_size, self.patience) < 1:
-            raise ModelError("A Recipe's epochs, max_steps, batch_size and patience must be at least 1.")
+        for name in ("epochs", "max_steps", "batch_size", "patience"):
+            value = getattr(self, name)
+            if not (isinstance(value, Integral) and int(value) >= 1) and (
+                value is not None or name == "patience"
+            ):
+                raise ModelError(f"A Recipe's {name} must be a whole number of at least 1, not {value!r}.")
+        for name in ("learning_rate", "weight_decay", "tolerance"):
+            if not (isinstance(value := getattr(self, name), Real) and float(value) >= 0):
+                raise ModelError(f"A Recipe's {name} must be a number that is not negative, not {value!r}.")
+        if str(self.optimiser).lower() not in OPTIMISERS:
+            raise ModelError(
+                f"There is no optimiser {self.optimiser!r}. Choose from {', '.join(OPTIMISERS)}."
+            )
+        if not isinstance(self.augmentation, Augmentation):
+            raise ModelError(
+                "A Recipe's augmentation is an Augmentation. For none, give Augmentation(0, 0, 0)."
+            )
+
+    def refuse(self, names: Iterable[str], reason: str) -> None:
+        """For a way of training that cannot use these fields."""
+        for name in names:
+            if getattr(self, name) != getattr(Recipe(), name):
+                raise ModelError(f"{reason}, so the Recipe's {name} would have no effect. Leave it out.")
 
     def batch(self, windows: int) -> int:
-        """Small sets get small batches, and so enough steps. Batch normalisation needs two windows."""
-        return min(self.batch_size, max(2, math.ceil(windows / 4)))
+        """By default small sets get small batches, and so enough steps. Batch normalisation needs two."""
+        if self.batch_size:
+            return min(self.batch_size, max(2, windows))
+        return min(self.usual_batch_size, max(2, math.ceil(windows / 4)))
+
+    def limits(self) -> tuple[int, int | None]:
+        """The epochs, and the most steps. Epochs that are set lift the usual limit."""
+        return self.epochs or self.usual_epochs, self.max_steps or (
+            None if self.epochs else self.usual_max_steps
+        )
 
     def steps(self, windows: int) -> int:
-        return min(self.max_steps, self.epochs * max(4, math.ceil(windows / self.batch(windows))))
+        epochs, most = self.limits()
+        whole = epochs * max(1 if self.batch_size else 4, math.ceil(windows / self.batch(windows)))
+        return min(whole, most or whole)
 
     def rate(self, step: int, steps: int) -> float:
         """A linear warm-up, then a cosine decay."""
@@ -108,10 +147,13 @@ def outputs(network: nn.Module, examples: Examples) -> Tensor:
 
 def make_optimiser(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
     weights = [weight for weight in network.parameters() if weight.requires_grad]
-    if recipe.optimiser == "sgd":
+    name = recipe.optimiser.lower()
+    if name == "sgd":
         return torch.optim.SGD(weights, weight_decay=recipe.weight_decay)
     fused = all(weight.is_floating_point() for weight in weights)
-    return torch.optim.AdamW(weights, weight_decay=recipe.weight_decay, fused=fused)
+    return (torch.optim.Adam if name == "adam" else torch.optim.AdamW)(
+        weights, weight_decay=recipe.weight_decay, fused=fused
+    )
 
 
 def backward(network: nn.Module, loss: Loss, batch: Batch, optimiser: torch.optim.Optimizer) -> None:

@@ -12,6 +12,7 @@ from torch import nn
 
 from harbench.errors import ModelError, NotApplicable
 from harbench.models.contract import Task
+from harbench.models.neural import lightning
 from harbench.models.neural.augment import Augmenter
 from harbench.models.neural.cost import multiply_adds
 from harbench.models.neural.examples import CHUNK, Batch, Examples, chunks
@@ -27,12 +28,17 @@ FEW_WINDOWS = 256  # fewer would give batch normalisation worse statistics than 
 
 
 class Trainer:
-    """Trains a copy of `module`, from the weights that it came with. Subclasses override `learn`."""
+    """Trains a copy of `module`, from the weights that it came with. Subclasses override `learn`.
+
+    A LightningModule brings its own steps and optimisers, and takes only its budget from the recipe.
+    """
 
     def __init__(
         self, module: nn.Module, task: Task, recipe: Recipe | None = None, *, device: str | None = None
     ) -> None:
         self.task, self.recipe, self.device = task, recipe or Recipe(), device
+        if lightning.has_own_steps(module):
+            lightning.check_trainable(module, self.recipe)
         self.validation_groups: tuple[str, ...] = ()
         self.steps = 0
         self._unfitted: tuple[nn.Module, Task] | None = module, task
@@ -60,7 +66,9 @@ class Trainer:
 
     def fit(self, X: Floats, y: Ints, groups: Names | None = None) -> Self:
         examples = checked_examples(X, y, self.built_for, groups)
-        held = held_out(examples.y, groups, self.built_for.seed)
+        module = self._start()[0]
+        validates = lightning.validates(module) or not lightning.has_own_steps(module)
+        held = held_out(examples.y, groups if validates else None, self.built_for.seed)
         self.validation_groups = () if groups is None else tuple(np.unique(np.asarray(groups)[held]).tolist())
         training = examples.take(~held)
         with self.fitting(training):
@@ -88,6 +96,9 @@ class Trainer:
 
     def learn(self, training: Examples, validation: Examples) -> None:
         """Trains `network` in place. `validation` may be empty."""
+        if lightning.has_own_steps(self.network.module):
+            self.steps = lightning.train(self.network, training, validation, self.recipe)
+            return
         loss, steps = WeightedLoss(training.y), self.recipe.steps(len(training))
 
         def validate() -> float:
@@ -126,9 +137,12 @@ class Trainer:
 
     def relearn(self, examples: Examples, old_classes: int, kept: Mapping[int, int]) -> None:
         """The work of `adapt`, once `task` is the new one. `kept` maps its classes to their old outputs."""
-        network = self.network
+        network, own_steps = self.network, lightning.has_own_steps(self.network.module)
         network.module, head = with_new_head(network.module, old_classes, self.task, kept)
         with visiting(network, self.device or best_device()):
+            if own_steps:
+                self.steps = lightning.train(network, examples, None, self.tuning_recipe())
+                return
             # A blank head is fitted first, or its large errors would scramble the features beneath it.
             if not kept.keys() >= set(examples.y.tolist()):
                 fit_head(network, head, examples, self.task.seed)
@@ -142,8 +156,13 @@ class Trainer:
     def tuning_recipe(self) -> Recipe:
         """Half the budget at a third of the learning rate."""
         full = self.recipe
-        epochs, steps = -(-full.epochs // 2), -(-full.max_steps // 2)
-        return replace(full, epochs=epochs, max_steps=steps, learning_rate=full.learning_rate / 3)
+        epochs, most = full.limits()
+        return replace(
+            full,
+            epochs=-(-epochs // 2),
+            max_steps=most and -(-most // 2),
+            learning_rate=full.learning_rate / 3,
+        )
 
     def predict_proba(self, X: Floats) -> Floats:
         network = self.network.eval()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from harbench.hub.pins import pins_content
 from harbench.reports.cards.facts import Facts, TaskFacts, task_digest
-from harbench.reports.cards.text import Value, bullets, code, link, listed, paragraph, table
+from harbench.reports.cards.text import Value, bullets, code, link, paragraph, table
 from harbench.schema import (
     Channel,
     ClipTask,
@@ -20,7 +20,7 @@ from harbench.schema import (
 )
 from harbench.schema.ids import natural_key
 from harbench.schema.vocabulary import CROSS_CLASSES
-from harbench.text import counted, readable_size
+from harbench.text import counted, listed, readable_size
 
 
 def licence(description: Description) -> Iterator[str]:

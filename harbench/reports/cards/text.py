@@ -35,12 +35,6 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Value]]) -> str:
     return markdown_blocks([whole.without_empty_columns()]) if whole.rows else ""
 
 
-def listed(names: Sequence[str], most: int = 12) -> str:
-    if len(names) <= most:
-        return ", ".join(names)
-    return f"{', '.join(names[:3])}, ... {names[-1]} ({len(names):,} in all)"
-
-
 def _cell(value: Value) -> Cell:
     match value:
         case Cell():

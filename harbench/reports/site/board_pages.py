@@ -8,9 +8,8 @@ from statistics import fmean
 from harbench.leaderboard.boards import Board, overall, self_keys
 from harbench.leaderboard.submission import Entry, Submission
 from harbench.leaderboard.suites import HEADLINE, OVERALL
-from harbench.protocols.pairing import RANKED_POOL
+from harbench.protocols.cross import CROSS
 from harbench.protocols.registry import PROTOCOLS
-from harbench.protocols.robust import CLEAN
 from harbench.reports.document import Block, Cell, Page, Section, Table, amount, number
 from harbench.reports.site.costs import cost_blocks
 from harbench.reports.site.heatmap import POOLED, heatmap, matrices
@@ -55,22 +54,26 @@ def headline(boards: Sequence[Board]) -> list[Block]:
         tasks = [ranked.get(key, {}) for key in self_keys([name])]
         for model in set.intersection(*map(set, tasks)):
             scores[model][name] = fmean(task[model] for task in tasks)
-    cross = matrices(boards, "cross")
+    cross = matrices(boards, CROSS.name)
     for matrix in cross:
-        if all((POOLED, name) in matrix.scores for name in RANKED_POOL):
-            scores[matrix.model]["Leave one out"] = fmean(matrix.scores[POOLED, name] for name in RANKED_POOL)
+        if all((POOLED, name) in matrix.scores for name in CROSS.pool):
+            scores[matrix.model]["Leave one out"] = fmean(matrix.scores[POOLED, name] for name in CROSS.pool)
     most = max(map(len, scores.values()), default=0)
     order = sorted(scores, key=lambda m: (-len(scores[m]), -fmean(scores[m].values()), m.slug))
     chosen = [model for model in order[:_HEADLINE_SIZE] if 2 * len(scores[model]) >= most]
+    entries = by_model(boards)
     columns = [*HEADLINE, "Leave one out"]
-    rows = [[_marked(model), *(number(scores[model].get(name)) for name in columns)] for model in chosen]
+    rows = [
+        [_marked(model, entries[model]), *(number(scores[model].get(name)) for name in columns)]
+        for model in chosen
+    ]
     about = (
         "Macro-F1 on unseen subjects or, in a home, unseen days (the mean over its residents). Leave one out "
-        f"is the mean over {', '.join(sorted(RANKED_POOL))} when trained on the other three, on the classes "
+        f"is the mean over {', '.join(sorted(CROSS.pool))} when trained on the other three, on the classes "
         "that they share. An empty cell was not run."
     )
     blocks: list[Block] = [Table(["Model", *columns], rows).without_empty_columns(), about] if rows else []
-    return [*blocks, *(heatmap(matrix, HEATMAP_FILE) for matrix in cross[:1])]
+    return [*blocks, *(heatmap(cross[0], HEATMAP_FILE) if cross else ())]
 
 
 def protocol_pages(boards: Sequence[Board]) -> list[Page]:
@@ -78,7 +81,7 @@ def protocol_pages(boards: Sequence[Board]) -> list[Page]:
     for name, found in groupby(boards, key=lambda board: board.key.protocol):
         own = list(found)
         blocks: list[Block] = [PROTOCOLS[name].summary, _LEGEND]
-        if figures := [heatmap(matrix) for matrix in matrices(own, name)]:
+        if figures := [block for matrix in matrices(own, name) for block in heatmap(matrix)]:
             blocks.append(Section("By source and target, for each model", figures, folded=True))
         for key, variants in groupby(own, key=lambda board: board.key._replace(variant="")):
             blocks.append(_task_section(key.title, list(variants)))
@@ -98,7 +101,10 @@ def _task_section(title: str, boards: list[Board]) -> Section:
     notes = caveats(board.standings[0].entry.record for board in boards)
     if len(boards) == 1:
         return Section(boards[0].key.title, _board_blocks(boards[0], notes))
-    kept = " In brackets, the share of the clean score that is kept." * (boards[0].key.variant == CLEAN)
+    baseline = PROTOCOLS[boards[0].key.protocol].baseline_variant
+    kept = f" In brackets, the share of the {baseline} score that is kept." * (
+        boards[0].key.variant == baseline
+    )
     whole = (Section(board.key.variant or "plain", _board_blocks(board, []), folded=True) for board in boards)
     return Section(title, [" ".join([f"Macro-F1 by variant.{kept}", *notes]), variants_table(boards), *whole])
 
@@ -120,18 +126,23 @@ def _overall(boards: Sequence[Board]) -> list[Block]:
         f"Mean rank under the protocol self, among the models that ran every default task of "
         f"{', '.join(OVERALL)}. Each dataset counts once."
     )
+    entries = by_model(boards)
     rows = [
-        [_marked(one.model), Cell(f"{one.mean_rank:.2f}", one.mean_rank), number(one.mean_score)]
+        [
+            _marked(one.model, entries[one.model]),
+            Cell(f"{one.mean_rank:.2f}", one.mean_rank),
+            number(one.mean_score),
+        ]
         for one in overall(boards)
     ]
     return [about, Table(["Model", "Mean rank", "Mean macro-F1"], rows) if rows else "No model has yet."]
 
 
-def _marked(model: Submission) -> Cell:
+def _marked(model: Submission, entries: Sequence[Entry]) -> Cell:
     cell = model_cell(model)
     return (
         Cell(f"{cell.text} (pretrained)", page=cell.page)
-        if model.outside_data or model.pretrained_on
+        if model.outside_data or any(entry.pretrained_on for entry in entries)
         else cell
     )
 
@@ -149,7 +160,10 @@ def _models(entries: dict[Submission, list[Entry]]) -> Table:
     rows = [
         [
             *(model_cell(model), Cell(model.authors), amount(len(own)), lowest_level(own)),
-            *(Cell(model.outside_data), Cell(", ".join(model.pretrained_on))),
+            *(
+                Cell(model.outside_data),
+                Cell(", ".join(sorted({name for entry in own for name in entry.pretrained_on}))),
+            ),
             Cell("link" if model.link else "", link=model.link),
         ]
         for model, own in entries.items()

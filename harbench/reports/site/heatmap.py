@@ -7,8 +7,10 @@ from statistics import fmean
 
 from harbench.leaderboard.boards import Board
 from harbench.leaderboard.submission import Submission
-from harbench.reports.document import Figure
+from harbench.reports.document import Block, Figure
 from harbench.reports.site.templating import fill
+from harbench.reports.tables.boards import classes_scored
+from harbench.results.record import Record
 
 POOLED = "all others"
 
@@ -19,6 +21,7 @@ _LIGHT, _DARK = (247, 251, 255), (8, 64, 129)
 class Matrix:
     model: Submission
     scores: dict[tuple[str, str], float]  # by source and target
+    records: list[Record]
 
     @property
     def mean_across(self) -> float:
@@ -28,16 +31,21 @@ class Matrix:
 def matrices(boards: Iterable[Board], protocol: str) -> list[Matrix]:
     """The fullest first, and then the best."""
     scores: dict[Submission, dict[tuple[str, str], float]] = defaultdict(dict)
+    records = defaultdict(list)
     for board in boards:
         if board.key.protocol == protocol and not board.key.variant:
             source = POOLED if board.key.train[1:] else board.key.train[0]
             for standing in board.ranked:
                 scores[standing.entry.model][source, board.key.test] = standing.entry.score
-    found = [Matrix(model, own) for model, own in scores.items() if any(s != t for s, t in own)]
+                records[standing.entry.model].append(standing.entry.record)
+    found = [
+        Matrix(model, own, records[model]) for model, own in scores.items() if any(s != t for s, t in own)
+    ]
     return sorted(found, key=lambda matrix: (-len(matrix.scores), -matrix.mean_across, matrix.model.slug))
 
 
-def heatmap(matrix: Matrix, file: str = "") -> Figure:
+def heatmap(matrix: Matrix, file: str = "") -> list[Block]:
+    """The picture, and the classes behind its scores."""
     targets = sorted({target for _, target in matrix.scores})
     sources = sorted({source for source, _ in matrix.scores}, key=lambda source: (source == POOLED, source))
     title = f"{matrix.model.name}: macro-F1 by source and target"
@@ -51,7 +59,7 @@ def heatmap(matrix: Matrix, file: str = "") -> Figure:
         scores=matrix.scores,
         colours=colours,
     )
-    return Figure(title, svg, file)
+    return [Figure(title, svg, file), " ".join(classes_scored(matrix.records))]
 
 
 def _colour(score: float) -> str:

@@ -1,7 +1,7 @@
 """All that a model's records say about it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from harbench.leaderboard.eligibility import same_recordings
 from harbench.leaderboard.submission import Entry, Submission
@@ -9,8 +9,9 @@ from harbench.protocols.scorers import POOLED
 from harbench.reports.document import Block, Cell, Confusion, Page, Section, Table, amount, number, span
 from harbench.reports.site.costs import cost_columns, hardware_name
 from harbench.reports.tables.boards import caveats, label
-from harbench.results.record import BoardKey, GroupCounts, Record, support
+from harbench.results.record import GroupCounts, Record, support
 from harbench.results.scoring import jackknife
+from harbench.text import listed
 
 _AGE_BANDS = ((0, "under 25"), (25, "25 to 39"), (40, "40 to 59"), (60, "60 and over"))
 
@@ -26,13 +27,14 @@ def filed_model_page(model: Submission, entries: Sequence[Entry]) -> Page:
     notes = [
         entry.level
         + "; pretrained on the test data" * bool(same_recordings(entry.record.test) & {*model.pretrained_on})
+        + f"; superseded ({entry.key.superseded})" * bool(entry.key.superseded)
         for entry in entries
     ]
     return Page(f"models/{model.slug}", model.name, [about, *_results([e.record for e in entries], notes)])
 
 
 def private_model_page(records: Sequence[Record]) -> Page:
-    return Page("report", records[0].model, _results(records, ["unranked" * (not r.ranked) for r in records]))
+    return Page("report", records[0].label, _results(records, ["unranked" * (not r.ranked) for r in records]))
 
 
 def _results(records: Sequence[Record], notes: Sequence[str]) -> list[Block]:
@@ -42,7 +44,7 @@ def _results(records: Sequence[Record], notes: Sequence[str]) -> list[Block]:
         rows.append(
             [
                 *(
-                    Cell(_title(record)),
+                    Cell(record.title),
                     number(record.metrics["macro_f1"]),
                     span(record.interval.get("macro_f1")),
                 ),
@@ -51,12 +53,8 @@ def _results(records: Sequence[Record], notes: Sequence[str]) -> list[Block]:
             ]
         )
     header = ["Board", "Macro-F1", "95% interval", "Accuracy", "Worst group", "Notes"]
-    details = [Section(_title(record), _details(record), folded=len(records) > 1) for record in records]
+    details = [Section(record.title, _details(record), folded=len(records) > 1) for record in records]
     return [Section("Scores", [Table(header, rows).without_empty_columns()]), *details]
-
-
-def _title(record: Record) -> str:
-    return f"{BoardKey.of(record)}" + (f", seed {record.seed}" if record.seed else "")
 
 
 def _worst_group(record: Record) -> tuple[str, float]:
@@ -89,11 +87,24 @@ def _details(record: Record) -> list[Block]:
         Section("Cost", [Table(["Cost", "Value"], costs), made]),
     ]
     return [
+        *_asked(record),
         *caveats([record]),
         *(f"Unranked: {reason}." for reason in record.unranked_because),
         Table(["Metric", "Value", "95% interval"], metrics),
         *(section for section in sections if section.blocks),
     ]
+
+
+def _asked(record: Record) -> Iterator[str]:
+    if task := record.test_task:
+        span = f"{task.seconds:g} s, or " if task.seconds else ""
+        yield f"{record.label} on windows of {span}{task.length} steps, from {listed(task.channels)}."
+    if record.code.files:
+        yield f"The model read {listed(list(record.code.files))}."
+    if record.loaded:
+        yield f"The model loaded {listed(list(record.loaded))}, which counts as training data."
+    if record.random_predictions:
+        yield "Its answers vary by chance."
 
 
 def _confusion(record: Record) -> Confusion:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from harbench.hub.atomic import write_atomically
+from harbench.hub.atomic import unused_path, write_atomically
 from harbench.leaderboard.submission import slug
 from harbench.reports.document import Page
 from harbench.reports.site.model_page import private_model_page
@@ -23,10 +23,10 @@ def web_page(page: Page, menu: Mapping[str, str], article: Markup | None = None)
 
 
 def write_reports(records: Sequence[Record], out: Path) -> list[Path]:
-    """A page for each model of a private run."""
+    """A new page for each model of a private run."""
     paths: list[Path] = []
-    for model in dict.fromkeys(record.model for record in records):
-        own = [record for record in records if record.model == model]
-        paths.append(out / f"{slug(model)}.{own[0].protocol}.html")
+    for model in dict.fromkeys(record.identity[:2] for record in records):
+        own = [record for record in records if record.identity[:2] == model]
+        paths.append(unused_path(out / f"{slug(own[0].label)}.{own[0].protocol}.html"))
         write_atomically(paths[-1], web_page(private_model_page(own), {}))
     return paths

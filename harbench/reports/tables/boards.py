@@ -1,13 +1,17 @@
 """The table of one board, and the one table of a task's variants."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from harbench.leaderboard.boards import Board, Standing
 from harbench.leaderboard.quoted import SOURCE, quoted
 from harbench.leaderboard.submission import LEVELS, Entry, Submission
-from harbench.protocols.robust import CLEAN
+from harbench.protocols.registry import PROTOCOLS
+from harbench.protocols.waivers import wording
 from harbench.reports.document import Cell, Table, number, span
 from harbench.results.record import Record
+from harbench.results.run import with_settings
 
 _COMMON_METRICS = ("macro_f1", "accuracy", "balanced_accuracy", "weighted_f1")
 _MOST_COLUMNS = 6
@@ -30,12 +34,31 @@ def rank_cell(standing: Standing) -> Cell:
 
 def caveats(records: Iterable[Record]) -> list[str]:
     """What a reader must know to interpret these scores."""
-    notes = []
+    notes, records = [], list(records)
     for record in records:
-        notes += [f"Waived: {rule}" for rule in record.waives]
+        notes += [f"Waived: {wording(waiver)}" for waiver in record.waives]
         if record.grouped_by != "subject":
             notes.append(f"The groups of {record.test} are {record.grouped_by}s, not subjects.")
-    return list(dict.fromkeys(notes))
+    return [*dict.fromkeys(notes), *classes_scored(records)]
+
+
+def classes_scored(records: Iterable[Record]) -> list[str]:
+    """Across datasets they differ from target to target, and depend on the source too."""
+    by_target: dict[str, dict[str, list[str]]] = {}
+    for record in records:
+        if PROTOCOLS[record.protocol].uses_sources:
+            target = with_settings(record.test, record.overrides)
+            by_target.setdefault(target, {})["+".join(record.train)] = record.scored_classes
+    alike = defaultdict(list)
+    for target, by_source in by_target.items():
+        every = list(dict.fromkeys(chain(*sorted(by_source.values(), key=len, reverse=True))))
+        lacking = defaultdict(list)
+        for source, own in by_source.items():
+            if missing := [name for name in every if name not in own]:
+                lacking[", ".join(missing)].append(source)
+        exceptions = (f"; from {' or '.join(sources)}, without {names}" for names, sources in lacking.items())
+        alike[", ".join(every) + "".join(exceptions)].append(target)
+    return [f"Classes scored on {', '.join(targets)}: {classes}." for classes, targets in alike.items()]
 
 
 def board_table(board: Board) -> Table:
@@ -74,11 +97,15 @@ def variants_table(boards: Sequence[Board]) -> Table:
     for board in boards:
         for standing in board.standings:
             by_model.setdefault(standing.entry.model, {})[board.key.variant] = standing
+    baseline = PROTOCOLS[boards[0].key.protocol].baseline_variant
     variants = [board.key.variant for board in boards]
     rows = [
         [
             model_cell(model),
-            *(_variant_cell(own.get(variant), own.get(CLEAN)) for variant in variants),
+            *(
+                _variant_cell(own.get(variant), own.get(baseline) if baseline else None)
+                for variant in variants
+            ),
             lowest_level(standing.entry for standing in own.values()),
             _marks(own.values()),
         ]
@@ -110,13 +137,17 @@ def _variant_cell(standing: Standing | None, clean: Standing | None) -> Cell:
 def _marks(standings: Iterable[Standing]) -> Cell:
     marks = []
     for standing in standings:
-        model = standing.entry.model
-        if standing.entry.record.transductive:
+        entry, model = standing.entry, standing.entry.model
+        if entry.record.params and model.name != entry.record.label:
+            marks.append(with_settings("parameters", entry.record.params))
+        if entry.record.transductive:
             marks.append("transductive (T), ranked apart")
-        if standing.rank is None:
+        if entry.key.superseded:
+            marks.append("not ranked: superseded")
+        elif standing.rank is None:
             marks.append("not ranked: pretrained on the test data")
-        elif model.pretrained_on:
-            marks.append(f"pretrained on {', '.join(model.pretrained_on)}")
+        elif entry.pretrained_on:
+            marks.append(f"pretrained on {', '.join(entry.pretrained_on)}")
         if model.outside_data:
             marks.append("outside training data")
     return Cell("; ".join(dict.fromkeys(marks)))

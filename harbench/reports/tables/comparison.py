@@ -7,9 +7,10 @@ from harbench.errors import Failure, HarbenchError, Refused
 from harbench.reports.document import Cell, Table, number, span
 from harbench.reports.tables.boards import label
 from harbench.results.paired import Difference, differences
-from harbench.results.reading import read_records
+from harbench.results.reading import mixed_code, read_records
 from harbench.results.recompute import recompute_problem
-from harbench.results.record import BoardKey, Record
+from harbench.results.record import Record
+from harbench.text import listed
 
 
 @dataclass(frozen=True)
@@ -18,11 +19,15 @@ class Comparison:
     second: str
     board: str
     groups: int
+    classes: list[str]
     differences: list[Difference]
 
     @property
     def title(self) -> str:
-        return f"{self.first} minus {self.second}: {self.board}, paired over {self.groups} groups"
+        return (
+            f"{self.first} minus {self.second}: {self.board}, paired over {self.groups} groups. "
+            f"Classes scored: {listed(self.classes, 30)}"
+        )
 
     @property
     def table(self) -> Table:
@@ -51,21 +56,28 @@ def compare(first: Path, second: Path) -> list[Comparison]:
     return [_pair(ones[key], others[key]) for key in ones if key in others]
 
 
-def _read(path: Path) -> dict[tuple[BoardKey, int], Record]:
+def _read(path: Path) -> dict[tuple[object, ...], Record]:
+    """One model's records, by what was asked of it."""
     records, problems = read_records([path])
-    problems += [
-        Failure(name, f"{why}.") for name, record in records.items() if (why := recompute_problem(record))
-    ]
-    if problems:
+    problems += [Failure(name, f"{why}.") for name, one in records.items() if (why := recompute_problem(one))]
+    models = list(dict.fromkeys(record.label for record in records.values()))
+    if not problems and len(models) > 1:
+        raise HarbenchError(
+            f"{path} holds records of several models: {listed(models)}. Name one record's file, or give each "
+            "model its own --out."
+        )
+    if problems := problems or mixed_code(records):
         raise Refused(problems, "Nothing was compared:")
-    by_board = {(BoardKey.of(record), record.seed): record for record in records.values()}
-    if len(by_board) < len(records):
-        raise HarbenchError(f"{path} holds several models' records for one board. Name one record's file.")
-    return by_board
+    by_question = {(record.question, record.versions, record.seed): record for record in records.values()}
+    if len(by_question) < len(records):
+        raise HarbenchError(f"{path} holds one run twice. Name one record's file.")
+    return dict(by_question.items())
 
 
 def _pair(first: Record, second: Record) -> Comparison:
-    boards = dict.fromkeys(f"{BoardKey.of(r)}" + f", seed {r.seed}" * bool(r.seed) for r in (first, second))
-    return Comparison(
-        first.model, second.model, " against ".join(boards), len(first.groups), differences(first, second)
-    )
+    names = [first.label, second.label]
+    if first.label == second.label and first.identity != second.identity:
+        names = [f"{record.label} {record.code.digest[:8]}" for record in (first, second)]
+    boards = " against ".join(dict.fromkeys((first.title, second.title)))
+    found = differences(first, second)
+    return Comparison(names[0], names[1], boards, len(first.groups), first.scored_classes, found)

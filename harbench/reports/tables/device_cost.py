@@ -6,6 +6,7 @@ from pathlib import Path
 from harbench.deploy.saved_model import ONNX, TRUST, SavedModel
 from harbench.reports.document import Cell, Table, amount
 from harbench.reports.site.costs import hardware_name
+from harbench.text import listed
 
 
 def device_table(models: Mapping[Path, SavedModel]) -> Table:
@@ -27,6 +28,8 @@ def device_notes(models: Mapping[Path, SavedModel]) -> list[str]:
     notes = [f"Latency is for one window, on {'; '.join(machines)}."]
     for folder, one in models.items():
         notes.append(f"Saved {folder}.")
+        if one.other_files:
+            notes.append(f"  It keeps the files that it read: {listed(list(one.other_files))}.")
         if one.onnx:
             notes.append(
                 f"  {ONNX} gives the same class on {one.onnx.same_class:,} of {one.onnx.windows:,} training "

@@ -1,22 +1,23 @@
 """The tables that an evaluation prints."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from statistics import fmean, stdev
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from harbench.protocols.registry import PROTOCOLS
-from harbench.protocols.robust import CLEAN
+from harbench.protocols.waivers import wording
+from harbench.reports.document import Cell, Table
+from harbench.reports.tables.boards import classes_scored
 from harbench.results.record import Record
+from harbench.results.run import with_settings
 
 _Key = TypeVar("_Key", bound=Hashable)
 _STANDARD_METRICS = ("macro_f1", "accuracy", "balanced_accuracy", "weighted_f1")
 
 
-class Table(NamedTuple):
-    title: str
-    header: list[str]
-    rows: list[list[str]]
+def _table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> dict[str, Table]:
+    return {title: Table(header, [[Cell(text) for text in row] for row in rows])}
 
 
 def with_interval(record: Record, metric: str = "macro_f1") -> str:
@@ -24,29 +25,34 @@ def with_interval(record: Record, metric: str = "macro_f1") -> str:
     return f"{record.metrics[metric]:.3f}" + (f" [{bounds[0]:.3f}, {bounds[1]:.3f}]" if bounds else "")
 
 
-def summary_tables(records: Sequence[Record]) -> Iterator[Table]:
+def summary_tables(records: Sequence[Record]) -> dict[str, Table]:
+    """By title."""
     if not records:
-        return
-    yield _scores(records)
-    yield from _further_metrics(records)
+        return {}
+    tables = _scores(records) | _further_metrics(records)
     if any("rounds" in record.cost.figures for record in records):
-        yield _federation(records)
+        tables |= _federation(records)
     if PROTOCOLS[records[0].protocol].uses_sources and not any(record.variant for record in records):
-        for model, own in _grouped(records, lambda record: record.model).items():
-            yield _matrix(model, own)
+        for own in _grouped(records, lambda record: (record.identity, record.question[1])).values():
+            tables |= _matrix(with_settings(own[0].label, own[0].overrides), own)
     if len({record.seed for record in records}) > 1:
-        yield _over_seeds(records)
+        tables |= _over_seeds(records)
+    return tables
 
 
 def summary_notes(records: Sequence[Record]) -> list[str]:
     notes = []
     for record in records:
         notes += [f"Unranked: {reason}." for reason in record.unranked_because]
-        notes += [f"Waived: {rule}" for rule in record.waives]
+        notes += [f"Waived: {wording(rule)}" for rule in record.waives]
         if record.transductive:
             notes.append(
-                f"Transductive: {record.model}'s answers change with the test batch, so it is ranked apart."
+                f"Transductive: {record.label}'s answers change with the test batch, so it is ranked apart."
             )
+        if record.random_predictions:
+            notes.append(f"Random: {record.label}'s answers vary by chance, so its score varies too.")
+        if record.loaded:
+            notes.append(f"{record.label} loaded {', '.join(record.loaded)}, which counts as training data.")
         if lone := _in_one_fold(record):
             notes.append(
                 f"In {record.test}:{record.task}, all of a class's windows lie in one fold, so it is never "
@@ -54,11 +60,11 @@ def summary_notes(records: Sequence[Record]) -> list[str]:
             )
         if record.grouped_by in ("recording", "condition"):
             notes.append(f"The groups of {record.test}:{record.task} are {record.grouped_by}s, not subjects.")
-    return list(dict.fromkeys(notes))
+    return [*dict.fromkeys(notes), *classes_scored(records)]
 
 
 def _in_one_fold(record: Record) -> list[str]:
-    if record.protocol not in ("self", "loso"):
+    if not PROTOCOLS[record.protocol].folds or "test_groups" in record.overrides:
         return []
     pairs = {(true, group.fold) for group in record.groups for true, _, _ in group.confusion}
     folds = Counter(true for true, _ in pairs)
@@ -67,11 +73,11 @@ def _in_one_fold(record: Record) -> list[str]:
 
 def _name(record: Record) -> str:
     source = "" if record.train == [record.test] else f"{'+'.join(record.train)} -> "
-    return f"{source}{record.test}:{record.task} {record.variant}".strip()
+    return with_settings(f"{source}{record.test}:{record.task} {record.variant}".strip(), record.overrides)
 
 
-def _scores(records: Sequence[Record]) -> Table:
-    columns: dict[str, Callable[[Record], str]] = {"model": lambda r: r.model, "task": _name}
+def _scores(records: Sequence[Record]) -> dict[str, Table]:
+    columns: dict[str, Callable[[Record], str]] = {"model": lambda r: r.label, "task": _name}
     if any(record.seed for record in records):
         columns["seed"] = lambda r: str(r.seed)
     columns |= {
@@ -87,43 +93,48 @@ def _scores(records: Sequence[Record]) -> Table:
         columns["adapt s"] = lambda r: f"{r.cost.adapt_seconds:.1f}" if r.cost.adapt_seconds else ""
     columns[""] = lambda r: " ".join(["unranked"] * (not r.ranked) + ["transductive"] * r.transductive)
     title = f"Protocol {records[0].protocol}. The floor is always answering the commonest class."
-    return Table(title, list(columns), [[cell(record) for cell in columns.values()] for record in records])
+    return _table(title, list(columns), [[cell(record) for cell in columns.values()] for record in records])
 
 
 def _kept(records: Sequence[Record]) -> dict[str, Callable[[Record], str]]:
     """The column of each score as a share of the same run's clean one, if there is any."""
-    clean = {(r.model, r.test, r.task, r.seed): r.metrics["macro_f1"] for r in records if r.variant == CLEAN}
+
+    def run(record: Record) -> object:
+        return record.identity, record.test, record.task, record.question[1], record.seed
+
+    baseline = PROTOCOLS[records[0].protocol].baseline_variant
+    clean = {run(record): record.metrics["macro_f1"] for record in records if record.variant == baseline}
 
     def share(record: Record) -> str:
-        whole = clean.get((record.model, record.test, record.task, record.seed))
+        whole = clean.get(run(record))
         return f"{record.metrics['macro_f1'] / whole:.0%}" if whole else ""
 
     return {"kept": share} if clean else {}
 
 
-def _federation(records: Sequence[Record]) -> Table:
+def _federation(records: Sequence[Record]) -> dict[str, Table]:
     rows = []
     for record in records:
         figures = (record.cost.figures.get(name) for name in ("rounds", "bytes_exchanged"))
         score, worst = min((own["macro_f1"], group) for group, own in record.per_group.items())
         shown = ("" if figure is None else f"{figure:,.0f}" for figure in figures)
-        rows.append([record.model, _name(record), *shown, f"{record.grouped_by} {worst}", f"{score:.3f}"])
+        rows.append([record.label, _name(record), *shown, f"{record.grouped_by} {worst}", f"{score:.3f}"])
     header = ["model", "task", "rounds", "bytes exchanged", "worst group", "its macro-F1"]
-    return Table("Federated training, per fit. The worst group is a held-out one.", header, rows)
+    return _table("Federated training, per fit. The worst group is a held-out one.", header, rows)
 
 
-def _further_metrics(records: Sequence[Record]) -> Iterator[Table]:
+def _further_metrics(records: Sequence[Record]) -> dict[str, Table]:
     rows = [
-        [record.model, _name(record), metric, with_interval(record, metric)]
+        [record.label, _name(record), metric, with_interval(record, metric)]
         for record in records
         for metric in record.metrics
         if metric not in _STANDARD_METRICS
     ]
-    if rows:
-        yield Table(PROTOCOLS[records[0].protocol].summary, ["model", "task", "metric", "value [95%]"], rows)
+    header = ["model", "task", "metric", "value [95%]"]
+    return _table(PROTOCOLS[records[0].protocol].summary, header, rows) if rows else {}
 
 
-def _matrix(model: str, records: Sequence[Record]) -> Table:
+def _matrix(model: str, records: Sequence[Record]) -> dict[str, Table]:
     def source(record: Record) -> str:
         return record.train[0] if len(record.train) == 1 else "all others"
 
@@ -138,17 +149,17 @@ def _matrix(model: str, records: Sequence[Record]) -> Table:
         shown = [f"{scores[target]:.3f}" if target in scores else "" for target in targets]
         rows.append([row, *shown, f"{fmean(across):.3f}" if across else ""])
     title = f"{model}: macro-F1 by source (rows) and target. The mean leaves out the diagonal."
-    return Table(title, ["", *targets, "mean"], rows)
+    return _table(title, ["", *targets, "mean"], rows)
 
 
-def _over_seeds(records: Sequence[Record]) -> Table:
+def _over_seeds(records: Sequence[Record]) -> dict[str, Table]:
     rows = []
-    for (model, name), runs in _grouped(records, lambda record: (record.model, _name(record))).items():
+    for (model, name), runs in _grouped(records, lambda record: (record.label, _name(record))).items():
         scores = [run.metrics["macro_f1"] for run in runs]
         rows.append(
             [model, name, str(len(runs)), f"{fmean(scores):.3f}", f"{stdev(scores):.3f}" if runs[1:] else ""]
         )
-    return Table("Macro-F1 over seeds.", ["model", "task", "seeds", "mean", "standard deviation"], rows)
+    return _table("Macro-F1 over seeds.", ["model", "task", "seeds", "mean", "standard deviation"], rows)
 
 
 def _grouped(records: Sequence[Record], key: Callable[[Record], _Key]) -> dict[_Key, list[Record]]:

@@ -82,7 +82,7 @@ def test_early_stopping_restores_the_last_weights_that_passed():
 
 
 def test_work_is_capped():
-    assert Recipe().steps(10**7) == Recipe().max_steps
+    assert Recipe().steps(10**7) == 1800
     assert Trainer(small_module(TASK), TASK, Recipe(max_steps=3)).fit(X[:1], Y[:1]).steps == 3
 
 

@@ -1,0 +1,84 @@
+"""Several values of a parameter or an override give several runs."""
+
+import math
+import os
+from collections.abc import Iterable, Mapping
+from itertools import product
+from typing import Any, cast
+
+import numpy as np
+
+from harbench.errors import HarbenchError
+from harbench.results.run import canonical
+from harbench.schema.ids import natural_key
+from harbench.tasks.overrides import LIMITS, Overrides, checked_number
+
+MOST_SETTINGS = 1000
+
+
+def param_grid(params: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """A list, range or array holds the values to try. Anything else, such as a tuple, is one value."""
+    if not isinstance(params, Mapping) or not all(isinstance(n, str) and n.isidentifier() for n in params):
+        raise HarbenchError("Parameters need names such as Python's, as in params={'depth': [4, 8]}.")
+    return _combinations(
+        {
+            name: [_plain(name, value) for value in _values(name, params[name], list | range | np.ndarray)]
+            for name in sorted(params)
+        }
+    )
+
+
+def override_grid(given: Mapping[str, Any]) -> list[Overrides]:
+    """Each of several numbers is a run. Several names are one choice of channels, classes or groups."""
+    axes: dict[str, list[Any]] = {}
+    for name in Overrides.__annotations__:
+        if given.get(name) is None:
+            continue
+        values = _values(name, given[name], Iterable)
+        if name in LIMITS:
+            axes[name] = [checked_number(name, value) for value in values]
+        else:
+            names = list(dict.fromkeys(map(str, values)))
+            axes[name] = [names if name == "channels" else sorted(names, key=natural_key)]
+    return cast(list[Overrides], _combinations(axes))
+
+
+def check_size(settings: int) -> None:
+    if settings > MOST_SETTINGS:
+        raise HarbenchError(f"That is {settings:,} settings, and the limit is {MOST_SETTINGS:,}. Give fewer.")
+
+
+def _values(name: str, given: Any, several: Any) -> list[Any]:
+    if isinstance(given, range):
+        check_size(len(given))
+    values = list(given) if isinstance(given, several) and not isinstance(given, str) else [given]
+    if not values:
+        raise HarbenchError(f"{name} has no value. Give one, or leave it out.")
+    return values
+
+
+def _combinations(axes: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
+    distinct = [list({canonical(value): value for value in values}.values()) for values in axes.values()]
+    check_size(math.prod(map(len, distinct)))
+    return [dict(zip(axes, values, strict=True)) for values in product(*distinct)]
+
+
+def _plain(name: str, value: Any) -> Any:
+    """As a record holds it, so that what is run is what is written down."""
+    match value:
+        case np.generic() | np.ndarray():
+            return _plain(name, value.tolist())
+        case os.PathLike():
+            return os.fspath(value)
+        case list() | tuple():
+            return [_plain(name, item) for item in value]
+        case dict() if all(isinstance(key, str) for key in value):
+            return {key: _plain(name, item) for key, item in value.items()}
+        case None | int() | str():
+            return value
+        case float() if math.isfinite(value):
+            return value
+    raise HarbenchError(
+        f"A record cannot hold {value!r:.60} as the value of {name}. Give finite numbers, text, True, False, "
+        "None, or lists of these, and let `build` make other objects from them."
+    )

@@ -1,0 +1,49 @@
+"""All that an evaluation can be asked. The command and the Python function both fill this in."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from harbench.errors import HarbenchError
+from harbench.hub.stored import StoredDataset
+from harbench.results.run import STANDARD_SEED
+
+Data = str | StoredDataset  # `hapt`, `aras_a:resident_1`, or what `harbench.load` returned
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    models: Sequence[Any] | Mapping[str, Any]
+    name: str | None = None
+    params: Mapping[str, Any] = field(default_factory=dict)
+    protocol: str | None = None
+    datasets: Sequence[Data] = ()
+    sources: Sequence[Data] = ()
+    targets: Sequence[Data] = ()
+    overrides: Mapping[str, Any] = field(default_factory=dict)  # None where nothing was given
+    out: Path | None = None
+    jobs: int = 1
+    seed: int | None = None
+    seeds: int | None = None
+    timeout: float | None = None
+    scheduler: str | None = None
+    resume: bool = False
+    save_model: bool = False
+    report: bool = False
+
+    def __post_init__(self) -> None:
+        if self.jobs < 1 or (self.timeout is not None and not 0 < self.timeout < 1e9):
+            raise HarbenchError("jobs and timeout must be positive.")
+        if self.seed is not None and not 0 <= self.seed < 2**32:
+            raise HarbenchError("A seed must be between 0 and 2**32 - 1.")
+        if self.seeds is not None and (self.seed is not None or not 1 <= self.seeds <= 1000):
+            raise HarbenchError("Give either one seed, or a number of seeds between 1 and 1000.")
+        for option in ("resume", "save_model", "report"):
+            if getattr(self, option) and self.out is None:
+                raise HarbenchError(f"{option} works in a results folder. Give one with out=.")
+
+    @property
+    def all_seeds(self) -> Sequence[int]:
+        first = STANDARD_SEED if self.seed is None else int(self.seed)
+        return range(first, first + (self.seeds or 1))

@@ -1,0 +1,89 @@
+"""Between runs and trials: the runs that a study makes, and the studies that some runs need."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+
+from harbench.errors import HarbenchError
+from harbench.evaluation.model_files import identify
+from harbench.hub.stored import StoredDataset
+from harbench.models.code import ModelCode
+from harbench.protocols.protocol import Choice, Protocol
+from harbench.protocols.registry import PROTOCOLS
+from harbench.protocols.trials import Cell, Pairing, Study, Test, Trial, View
+from harbench.results.run import ResolvedTask, Run
+from harbench.schema import ClipTask, EventTask
+from harbench.tasks.overrides import Overrides
+from harbench.tasks.selection import task_channels
+from harbench.tasks.windows import Windows
+
+
+def describe(study: Study, protocol: Protocol, code: ModelCode, seed: int) -> dict[Cell, Run]:
+    """Each cell's run. The files that the model reads join its code only once it has run."""
+    firsts: dict[Cell, tuple[Trial, Test]] = {}
+    for trial in study.trials:
+        for test in trial.tests:
+            firsts.setdefault(test.cell, (trial, test))
+    return {
+        cell: Run(
+            model=code.name,
+            params=code.params,
+            code=identify(code, {}),
+            protocol=protocol.name,
+            protocol_version=protocol.version,
+            task=cell.test.task.name,
+            variant=cell.variant,
+            train=[view.dataset.id for view in cell.train],
+            test=cell.test.dataset.id,
+            overrides=cell.test.overrides,
+            train_tasks=[_resolved(view, trial.train.windows) for view in cell.train],
+            test_task=_resolved(cell.test, test.rows.windows),
+            task_versions={view.dataset.id: view.task.version for view in (*cell.train, cell.test)},
+            fingerprints={view.dataset.id: view.dataset.fingerprint for view in (*cell.train, cell.test)},
+            seed=seed,
+        )
+        for cell, (trial, test) in firsts.items()
+    }
+
+
+def studies_of(
+    runs: Iterable[Run], datasets: Mapping[str, StoredDataset]
+) -> Iterator[tuple[Protocol, Study]]:
+    """One at a time, and each once however many runs share it. A run that cannot be set up has none."""
+    alike = defaultdict(list)
+    for run in runs:
+        alike[run.protocol, run.question[1]].append(run)
+    for (name, _), own in sorted(alike.items()):
+        protocol = PROTOCOLS[name]
+        pairings = _pairings(protocol, own, own[0].overrides, datasets)
+        yield from ((protocol, study) for study in protocol.studies(pairings) if isinstance(study, Study))
+
+
+def _pairings(
+    protocol: Protocol, runs: Iterable[Run], overrides: Overrides, datasets: Mapping[str, StoredDataset]
+) -> list[Pairing]:
+    views: dict[tuple[str, str], View] = {}
+
+    def view(name: str, task: str) -> View:
+        if (name, task) not in views:
+            views[name, task], *_ = protocol.views(Choice(datasets[name], task), overrides)
+        return views[name, task]
+
+    pairings = []
+    for run in runs:
+        with suppress(HarbenchError):
+            pairings.append(Pairing(tuple(view(n, run.task) for n in run.train), view(run.test, run.task)))
+    return list(dict.fromkeys(pairings))
+
+
+def _resolved(view: View, windows: Windows) -> ResolvedTask:
+    task, length = view.task, windows.X.shape[2]
+    return ResolvedTask(
+        kind=str(task.__struct_config__.tag),
+        seconds=None if isinstance(task, ClipTask | EventTask) else length / windows.rate,
+        hop=windows.hop or (float(task.hop) if isinstance(task, EventTask) else None),
+        rate=windows.rate,
+        length=length,
+        channels=[channel.name for channel in task_channels(view.dataset, task)],
+        classes=list(windows.classes),
+    )

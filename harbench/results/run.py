@@ -1,0 +1,163 @@
+"""The one description of a run. Records, file names, resuming, boards and saved models all key on it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from hashlib import sha256
+from typing import Annotated, Any, Literal, NamedTuple
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from harbench.protocols.protocol import Protocol
+from harbench.tasks.overrides import Overrides
+
+STANDARD_SEED = 0
+
+Count = Annotated[int, Meta(ge=0, le=2**40)]
+Amount = Annotated[float, Meta(ge=0)]
+
+
+class Strict(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class Code(Strict, frozen=True, kw_only=True):
+    kind: Literal["file", "baseline", "memory"]
+    entry: str = ""  # the name of the model's file
+    sha256: str | None  # of its code and the other files that it read. None for a model in memory
+    # Of the code alone, or of the pickle of a model in memory. Format 1 has none, and lists no files.
+    base_sha256: str | None = None
+    files: dict[str, str] = field(default_factory=dict)  # the other files' digests, by relative path
+
+    @property
+    def digest(self) -> str:
+        return self.sha256 or self.base_sha256 or ""
+
+
+class ResolvedTask(Strict, frozen=True, kw_only=True):
+    """How one dataset was cut, with every default and override worked out."""
+
+    kind: str
+    seconds: float | None  # of a window. None for clips and events, whose spans vary
+    hop: float | None  # in seconds, or in events for that kind. None for one example a clip
+    rate: float
+    length: Count  # steps
+    channels: list[str]  # in a home, the sensors
+    classes: list[str]
+
+
+class BoardKey(NamedTuple):
+    protocol: str
+    test: str
+    task: str
+    train: tuple[str, ...]
+    variant: str
+    superseded: str = ""  # the old version that its records have
+
+    @property
+    def title(self) -> str:
+        source = "" if self.train == (self.test,) else f" from {' + '.join(self.train)}"
+        notes = (self.variant, self.superseded and f"superseded ({self.superseded})")
+        return ", ".join([f"{self.test}:{self.task}{source}", *filter(None, notes)])
+
+    def __str__(self) -> str:
+        return f"{self.protocol} {self.title}"
+
+
+class Run(Strict, frozen=True, kw_only=True):
+    """One model with one seed, trained on some datasets and tested on one."""
+
+    model: str
+    params: dict[str, Any]
+    code: Code
+    protocol: str
+    protocol_version: int
+    task: str
+    variant: str
+    train: list[str]
+    test: str
+    overrides: Overrides
+    train_tasks: list[ResolvedTask] | None  # in the order of `train`. Format 1 has neither of these
+    test_task: ResolvedTask | None
+    task_versions: dict[str, int]
+    fingerprints: dict[str, str]
+    seed: Count
+
+    @property
+    def board(self) -> BoardKey:
+        return BoardKey(self.protocol, self.test, self.task, tuple(self.train), self.variant)
+
+    @property
+    def question(self) -> tuple[BoardKey, str]:
+        """Equal for runs that ask the same of their models."""
+        return self.board, canonical(self.overrides)
+
+    @property
+    def identity(self) -> tuple[str, str, str]:
+        """Equal for runs of one model."""
+        return self.model, canonical(self.params), self.code.digest
+
+    @property
+    def label(self) -> str:
+        """The model's name, with its parameters."""
+        return with_settings(self.model, self.params)
+
+    @property
+    def title(self) -> str:
+        return with_settings(str(self.board), self.overrides) + (f", seed {self.seed}" if self.seed else "")
+
+    @property
+    def versions(self) -> str:
+        """Empty while the protocol and every task are in their first version."""
+        numbers = [self.protocol_version, *(number for _, number in sorted(self.task_versions.items()))]
+        return "v" + "-".join(map(str, numbers)) if set(numbers) != {1} else ""
+
+    @property
+    def file_name(self) -> str:
+        sources = [] if self.train == [self.test] else ["from-" + "+".join(self.train)]
+        parts = (self.model, self.protocol, self.test, self.task, *sources, self.variant)
+        return f"{self.stem(*parts)}.json"
+
+    def stem(self, *parts: str) -> str:
+        """A name for a file of this run, which differs for other settings, versions or seeds."""
+        settings = [*self.params.items(), *self.overrides.items()]
+        words = [f"{key}-{_shown(value)}"[:40] for key, value in settings]
+        if settings:  # the words alone may have lost a sign, a case or their end
+            words.append(sha256(canonical([self.params, self.overrides]).encode()).hexdigest()[:8])
+        name = ".".join(
+            safe_name(part) for part in (*parts, *words, self.versions, f"seed{self.seed}") if part
+        )
+        if len(name.encode()) > 200:  # a large pool would pass the file system's limit
+            name = f"{name.encode()[:180].decode(errors='ignore')}.{sha256(name.encode()).hexdigest()[:12]}"
+        return name
+
+
+def departures(run: Run, protocol: Protocol) -> Iterator[str]:
+    """Why a run is not ranked even on pinned data."""
+    if run.overrides:
+        yield f"it overrides {' and '.join(run.overrides).replace('_', ' ')}"
+    if problem := protocol.pool_problem(run.train, run.test):
+        yield problem
+    if run.code.kind == "memory":
+        yield "a model passed in memory has no source to hash"
+    if run.seed != STANDARD_SEED:
+        yield f"only seed {STANDARD_SEED} is ranked"
+
+
+def safe_name(text: str) -> str:
+    return re.sub(r"[^\w+-]+", "-", text.replace("%", "pct"))
+
+
+def canonical(value: object) -> str:
+    return msgspec.json.encode(value, order="sorted").decode()
+
+
+def with_settings(text: str, settings: Mapping[str, object]) -> str:
+    shown = ", ".join(f"{key}={_shown(value)}" for key, value in settings.items())
+    return f"{text} ({shown})" if settings else text
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(_shown, value))}]"
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -1,0 +1,35 @@
+"""What a model is told, and what it must offer."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from harbench.schema import Channel
+from harbench.schema.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Task:
+    """The argument of a model file's `build`. `X` is float32 (n, len(channels), length), without NaN."""
+
+    classes: tuple[str, ...]  # `y` indexes these; a class may have no training window
+    channels: tuple[Channel, ...]
+    rate: float  # steps a second
+    length: int
+    seed: int = 0
+
+
+class Estimator(Protocol):
+    """The required part of the contract. These are optional:
+
+    - `fit(X, y, groups=...)`: each training window's group, as a string. Windows come in time order.
+    - `fit(X, y, unlabelled=...)`: more windows, shuffled, where the protocol offers some.
+    - `adapt(X, y, task)`: learn from a few more windows, in place. `task.classes` may be new.
+    - `predict_proba(X)`: (n, classes), with columns as in `classes_` if there is one.
+    - `predict_sequence(X)`: one recording's windows in time order, using no later window.
+    - `input_gradient(X, y)`: the loss's gradient with respect to `X`, for adversarial tests.
+    - `figures()`: a dict of numbers about the fitted model, such as `parameters`, for its record.
+    """
+
+    def fit(self, X: Floats, y: Ints) -> Any: ...
+
+    def predict(self, X: Floats) -> Any: ...

@@ -1,0 +1,7 @@
+from centres import Centres
+
+from harbench import Features
+
+
+def build(task):
+    return Centres(Features(task))
