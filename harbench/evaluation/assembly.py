@@ -10,7 +10,7 @@ from msgspec import structs
 
 from harbench.errors import Failure
 from harbench.evaluation.job import Answer, Outcome
-from harbench.evaluation.model_files import files_read, identify
+from harbench.evaluation.model_files import carried_over, files_read, identify
 from harbench.evaluation.packing import in_test_order
 from harbench.evaluation.planning import describe
 from harbench.hub.provenance import Provenance
@@ -23,6 +23,7 @@ from harbench.results.run import Run, departures
 from harbench.results.scoring import pack_predictions, score, sparse_confusion
 from harbench.schema.arrays import Ints, Mask
 from harbench.schema.ids import natural_key
+from harbench.text import listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +88,7 @@ def make_records(
     }
     runs = describe(study, protocol, code, seed)
     whole_code = identify(code, files_read(outcome.reads for outcome in outcomes))
+    carried = carried_over([outcome.reads for outcome in outcomes])
     records, skipped = [], []
     for cell, groups in cell_groups(study).items():
         answers = {group.test: answer_of[group.test] for group in groups}
@@ -95,7 +97,7 @@ def make_records(
         else:
             fits = [outcome_of[trial] for trial in dict.fromkeys(group.trial for group in groups)]
             run = structs.replace(runs[cell], code=whole_code)
-            records.append(_record(run, cell, groups, answers, fits, protocol))
+            records.append(_record(run, cell, groups, answers, fits, protocol, carried))
     return records, skipped
 
 
@@ -106,6 +108,7 @@ def _record(
     answers: dict[Test, Answer],
     outcomes: list[Outcome],
     protocol: Protocol,
+    carried: Sequence[str],
 ) -> Record:
     by_test = {test: in_test_order(test, answer.predicted, run.seed) for test, answer in answers.items()}
     predicted = [by_test[group.test][group.members] for group in groups]
@@ -113,6 +116,10 @@ def _record(
     classes = groups[0].test.rows.windows.classes
     loaded = list(dict.fromkeys(dataset for outcome in outcomes for dataset in outcome.reads.datasets))
     unranked = [*_unpinned(cell), *departures(run, protocol), *_seen(loaded, cell.test.dataset.provenance)]
+    if carried:
+        unranked.append(
+            f"the model read {listed(carried)}, which it also writes, so one fit can pass data to another"
+        )
     return Record(
         **structs.asdict(run),
         ranked=not unranked,

@@ -57,6 +57,9 @@ class Reads(Struct, frozen=True):
     written: list[str] = []
     from_working_folder: bool = False  # some file was found by a relative path
     datasets: list[Provenance] = []
+    # The files that it opened before any writing of its own, with when each last changed, and when it began.
+    found: dict[str, int] = {}
+    started: int = 0
 
 
 class Answer(Struct, frozen=True):

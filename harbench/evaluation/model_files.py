@@ -5,7 +5,7 @@ import os
 import site
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -92,6 +92,20 @@ def files_read(trials: Iterable[Reads]) -> dict[str, str]:
                     f"{path} changed during the run, so its trials are of different models. Run it again."
                 )
     return files
+
+
+def carried_over(trials: Sequence[Reads]) -> list[str]:
+    """The names of files that one trial left and another read, such as a checkpoint of another fold."""
+    first = min(trials, key=lambda trial: trial.started)
+    written = {path for trial in trials for path in trial.written}
+    carried = {
+        Path(path).name
+        for trial in trials
+        for path, changed in trial.found.items()
+        # The second kind was written unseen, as torch.save does it.
+        if path in written or (path not in first.found and first.started <= changed < trial.started)
+    }
+    return sorted(carried)
 
 
 def identify(code: ModelCode, files: Mapping[str, str]) -> Code:

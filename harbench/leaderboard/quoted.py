@@ -14,10 +14,8 @@ _ARENA = {
     ("dsads", "activity"): (0.893, 0.820, 0.893),
     ("wisdm", "activity"): (0.716, 0.840, 0.855),
 }
+_BY_BOARD = {BoardKey(ARENA.name, name, task, (name,), ""): own for (name, task), own in _ARENA.items()}
 
 
 def quoted(key: BoardKey) -> dict[str, float]:
-    figures = (
-        _ARENA.get((key.test, key.task), ()) if key.protocol == ARENA.name and not key.superseded else ()
-    )
-    return dict(zip(_MODELS, figures, strict=False))
+    return dict(zip(_MODELS, _BY_BOARD.get(key, ()), strict=False))

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from harbench.datasets import registry
 from harbench.protocols.folds import FOLDS, deal
-from harbench.protocols.within import SELF
+from harbench.protocols.registry import PROTOCOLS
 from harbench.results.recompute import difference
 from harbench.results.record import Record, support
 
@@ -64,7 +64,7 @@ def is_plainly_whole(record: Record) -> bool:
     return (
         task is not None
         and description.fingerprint is not None
-        and (record.protocol, record.variant, record.waives) == (SELF.name, "", [])
+        and (PROTOCOLS[record.protocol].folds, record.variant, record.waives) == (FOLDS, "", [])
         and record.classes == list(task.classes)
         and record.grouped_by == description.grouped_by == "subject"
         and len(folds) + len(task.without_subjects) == description.published.subjects

@@ -135,7 +135,7 @@ class Run(Strict, frozen=True, kw_only=True):
 def departures(run: Run, protocol: Protocol) -> Iterator[str]:
     """Why a run is not ranked even on pinned data."""
     if run.overrides:
-        yield f"it overrides {' and '.join(run.overrides).replace('_', ' ')}"
+        yield f"it overrides {', '.join(run.overrides).replace('_', ' ')}"
     if problem := protocol.pool_problem(run.train, run.test):
         yield problem
     if run.code.kind == "memory":

@@ -75,6 +75,31 @@ def test_logs_caches_and_libraries_files_are_no_part_of_it(easy, code):
         (code.parent / name).write_text("0")
     (record,) = harbench.evaluate(model_file(code, body))
     assert (record.code.files, record.code.sha256) == ({}, record.code.base_sha256)
+    assert record.unranked_because == ["this copy of easy is not a pinned release"]
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        "if not kept.exists(): np.save(kept, self.centres)",
+        "np.save(kept, self.centres)",
+        "if not kept.exists(): np.save('new.npy', self.centres); os.system('cp new.npy kept.npy')",
+    ],
+    ids=["load or train", "warm start", "written unseen"],
+)
+def test_a_checkpoint_that_reaches_the_next_fold_is_unranked(code, save):
+    body = f"""
+        import os, pathlib
+        class Model(Centroid):
+            def fit(self, X, y):
+                super().fit(X, y)
+                if (kept := pathlib.Path("kept.npy")).exists():
+                    self.centres = np.load(kept)
+                {save}
+        model = Model()
+    """
+    (record,) = harbench.evaluate(model_file(code, body), "shoulder_watch")
+    assert not record.ranked and "read kept.npy, which it also writes" in record.unranked_because[0]
 
 
 def test_a_file_that_changes_between_folds_gives_no_score(easy, code, monkeypatch):

@@ -110,7 +110,7 @@ def test_the_record_holds_what_was_asked_and_what_it_came_to():
     task = record.test_task
     assert (task.seconds, task.hop, task.rate, task.length, task.classes) == (2, 1, 50, 100, ["sit", "run"])
     assert task.channels == [channel.name for channel in CHANNELS[6:]] and record.train_tasks == [task]
-    assert "it overrides seconds and channels and classes" in record.unranked_because
+    assert "it overrides seconds, channels, classes" in record.unranked_because
 
 
 @pytest.fixture

@@ -81,7 +81,8 @@ class Unpacked:
 
     def at_home(self, reads: Reads) -> Reads:
         files = {self.original(path): digest for path, digest in reads.files.items()}
-        return structs.replace(reads, files=files, written=list(map(self.original, reads.written)))
+        # Each trial has its own copies, so it finds nothing of another's.
+        return structs.replace(reads, files=files, written=list(map(self.original, reads.written)), found={})
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from harbench.evaluation.model_files import absolute, file_digest, is_models_own
 from harbench.hub.provenance import TRIAL, noted_loads
 
 _WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_COUNTER_BYTES = 64  # a file as small as a counter or a flag holds nothing that was learnt
 
 
 class Watch:
@@ -34,6 +35,7 @@ class Watch:
         self._written: set[Path] = set()
         self._unseen: set[Path] = set()  # files that may be read or written without a further event
         self._relative: set[Path] = set()
+        self._found: dict[str, int] = {}
         sys.addaudithook(self._audit)
 
     def reads(self) -> Reads:
@@ -53,6 +55,8 @@ class Watch:
             written=sorted(map(str, self._written)),
             from_working_folder=not self._relative.isdisjoint(files),
             datasets=noted_loads(),
+            found=self._found,
+            started=self._started,
         )
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -81,6 +85,8 @@ class Watch:
                 if flags & os.O_RDWR:
                     self._unseen.add(path)
                 self._take(path)
+                if path not in self._written and path.is_file() and path.stat().st_size > _COUNTER_BYTES:
+                    self._found[str(path)] = path.stat().st_ctime_ns
 
     def _take(self, path: Path) -> None:
         self._read[path] = None  # first, since hashing opens it again
