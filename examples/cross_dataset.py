@@ -15,5 +15,6 @@ for record in harbench.evaluate(model, datasets, protocol="cross"):
     low, high = record.interval["macro_f1"]
     print(
         f"{' + '.join(record.train)} -> {record.test}: "
-        f"macro-F1 {record.metrics['macro_f1']:.3f} ({low:.3f} to {high:.3f}) on {', '.join(record.scored_classes)}"
+        f"macro-F1 {record.metrics['macro_f1']:.3f} ({low:.3f} to {high:.3f}) "
+        f"on {', '.join(record.scored_classes)}"
     )

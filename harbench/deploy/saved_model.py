@@ -11,7 +11,7 @@ from harbench.models.contract import Task
 from harbench.results.record import Hardware
 from harbench.results.run import Amount, Code, Count, Strict
 from harbench.schema import Channel
-from harbench.tasks.overrides import Overrides
+from harbench.schema.tasks import Overrides
 from harbench.versioned import Format
 
 FORMAT = 2

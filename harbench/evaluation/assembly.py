@@ -19,8 +19,9 @@ from harbench.protocols.protocol import Protocol
 from harbench.protocols.scorers import Scorer
 from harbench.protocols.trials import Cell, Rows, Study, Test, Trial
 from harbench.results.record import Cost, GroupCounts, Record
-from harbench.results.run import Run, departures
+from harbench.results.run import Run
 from harbench.results.scoring import pack_predictions, score, sparse_confusion
+from harbench.results.standard import departures
 from harbench.schema.arrays import Ints, Mask
 from harbench.schema.ids import natural_key
 from harbench.text import listed

@@ -20,7 +20,7 @@ from harbench.protocols import registry
 from harbench.protocols.protocol import Protocol, Request
 from harbench.protocols.trials import Pairing, Study
 from harbench.results.run import with_settings
-from harbench.tasks.overrides import Overrides
+from harbench.schema.tasks import Overrides
 
 
 @dataclass(frozen=True)

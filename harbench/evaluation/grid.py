@@ -11,7 +11,8 @@ import numpy as np
 from harbench.errors import HarbenchError
 from harbench.results.run import canonical
 from harbench.schema.ids import natural_key
-from harbench.tasks.overrides import LIMITS, Overrides, checked_number
+from harbench.schema.tasks import Overrides
+from harbench.tasks.overrides import LIMITS, checked_number
 
 MOST_SETTINGS = 1000
 

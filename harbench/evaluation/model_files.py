@@ -69,6 +69,8 @@ def named_files(code: ModelCode, working: Path) -> dict[Path, bool]:
     texts = {
         text for text in (*code.strings, *_texts(code.params)) if text.strip("./\\~ ") and "\n" not in text
     }
+    # A string may also name the environment variable that holds a path.
+    texts |= {value for name, value in os.environ.items() if name in texts and Path(value).suffix}
     bases = {code.folder: False, code.folder.parent: False, working: True}
     folders = {path: relative for path, relative in _existing(bases, texts) if path.is_dir()}
     found = dict(_existing(bases | folders, [text for text in texts if Path(text).suffix]))

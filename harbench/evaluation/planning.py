@@ -13,7 +13,7 @@ from harbench.protocols.registry import PROTOCOLS
 from harbench.protocols.trials import Cell, Pairing, Study, Test, Trial, View
 from harbench.results.run import ResolvedTask, Run
 from harbench.schema import ClipTask, EventTask
-from harbench.tasks.overrides import Overrides
+from harbench.schema.tasks import Overrides
 from harbench.tasks.selection import task_channels
 from harbench.tasks.windows import Windows
 

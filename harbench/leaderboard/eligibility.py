@@ -10,7 +10,7 @@ from harbench.hub.pins import can_rank
 from harbench.protocols.protocol import Protocol
 from harbench.protocols.registry import PROTOCOLS
 from harbench.results.record import Record
-from harbench.results.run import departures
+from harbench.results.standard import departures
 
 _SHA256 = re.compile("[0-9a-f]{64}")
 

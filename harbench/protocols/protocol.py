@@ -11,7 +11,8 @@ from harbench.hub.stored import StoredDataset
 from harbench.protocols.scorers import POOLED, Scorer
 from harbench.protocols.trials import Cell, Pairing, Study, Trial, View, attempt
 from harbench.schema import Description, TaskSpec
-from harbench.tasks.overrides import Overrides, overridden
+from harbench.schema.tasks import Overrides
+from harbench.tasks.overrides import overridden
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,8 +11,9 @@ from harbench.hub.stored import StoredDataset
 from harbench.protocols.waivers import SAME_PEOPLE
 from harbench.schema import PersonTask, TaskSpec
 from harbench.schema.arrays import Floats, Ints, Names
+from harbench.schema.tasks import Overrides
 from harbench.tasks.cut import cut
-from harbench.tasks.overrides import Overrides, chosen_classes
+from harbench.tasks.overrides import chosen_classes
 from harbench.tasks.windows import Windows
 
 

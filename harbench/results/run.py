@@ -1,15 +1,14 @@
 """The one description of a run. Records, file names, resuming, boards and saved models all key on it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from hashlib import sha256
 from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct, field
 
-from harbench.protocols.protocol import Protocol
-from harbench.tasks.overrides import Overrides
+from harbench.schema.tasks import Overrides
 
 STANDARD_SEED = 0
 
@@ -130,18 +129,6 @@ class Run(Strict, frozen=True, kw_only=True):
         if len(name.encode()) > 200:  # a large pool would pass the file system's limit
             name = f"{name.encode()[:180].decode(errors='ignore')}.{sha256(name.encode()).hexdigest()[:12]}"
         return name
-
-
-def departures(run: Run, protocol: Protocol) -> Iterator[str]:
-    """Why a run is not ranked even on pinned data."""
-    if run.overrides:
-        yield f"it overrides {', '.join(run.overrides).replace('_', ' ')}"
-    if problem := protocol.pool_problem(run.train, run.test):
-        yield problem
-    if run.code.kind == "memory":
-        yield "a model passed in memory has no source to hash"
-    if run.seed != STANDARD_SEED:
-        yield f"only seed {STANDARD_SEED} is ranked"
 
 
 def safe_name(text: str) -> str:

@@ -1,6 +1,6 @@
 """The tasks that a dataset declares. `harbench.tasks` cuts them. A changed task gets a new version."""
 
-from typing import Literal
+from typing import Literal, TypedDict
 
 from msgspec import Struct
 
@@ -77,3 +77,15 @@ class EventTask(_Task, frozen=True, kw_only=True, tag="event"):
 
 
 TaskSpec = SlidingTask | PersonTask | ClipTask | PeakTask | MinuteTask | EventTask
+
+
+class Overrides(TypedDict, total=False):
+    """Departures from a standard run. Only those that were asked for are present."""
+
+    seconds: float
+    hop: float
+    rate: float
+    events: int
+    channels: list[str]
+    classes: list[str]
+    test_groups: list[str]

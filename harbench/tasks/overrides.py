@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from numbers import Real
-from typing import Any, TypedDict
+from typing import Any
 
 from msgspec import structs
 
@@ -12,22 +12,10 @@ from harbench.errors import HarbenchError
 from harbench.hub.stored import StoredDataset
 from harbench.schema import Channel, ClipTask, EventTask, MinuteTask, PeakTask, SlidingTask, TaskSpec
 from harbench.schema.ids import suggestion
+from harbench.schema.tasks import Overrides
 from harbench.tasks.selection import task_channels
 from harbench.tasks.stretches import native_rate
 from harbench.text import listed
-
-
-class Overrides(TypedDict, total=False):
-    """Departures from a standard run. Only those that were asked for are present."""
-
-    seconds: float
-    hop: float
-    rate: float
-    events: int
-    channels: list[str]
-    classes: list[str]
-    test_groups: list[str]
-
 
 # The largest of each, in seconds, hertz and events.
 LIMITS = {"seconds": 86_400, "hop": 86_400, "rate": 10_000, "events": 10_000}

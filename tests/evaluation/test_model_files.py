@@ -21,6 +21,7 @@ from tests.support.models import model_file, shifted_by
 def code(tmp_path, monkeypatch):
     """The model's folder. The working folder is the one above."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("WEIGHTS", str(tmp_path / "code/weights/w.parquet"))
     (tmp_path / "code/weights").mkdir(parents=True)
     return tmp_path / "code"
 
@@ -38,8 +39,9 @@ def save_shift(path, shift):
         ("np.load(HERE / 'weights' / f'{1 + 1}.npy')", "code/weights/2.npy", "weights/2.npy"),
         ("np.load(''.join(['w', '.n', 'py']))", "w.npy", ".../w.npy"),
         ("polars.read_parquet(HERE / 'weights' / 'w.parquet').item()", "code/weights/w.parquet", None),
+        ("polars.read_parquet(os.environ['WEIGHTS']).item()", "code/weights/w.parquet", None),
     ],
-    ids=["computed name", "working folder", "native library"],
+    ids=["computed name", "working folder", "native library", "from the environment"],
 )
 def test_swapping_a_file_changes_the_hash(easy, code, expression, file, listed):
     path, records = shifted_by(code, expression), []
