@@ -11,7 +11,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from harbench.deploy.saved_model import PICKLE, SOURCE, SavedModel
+from harbench.deploy.saved_model import CODE, PICKLE, SavedModel
 from harbench.errors import HarbenchError, ModelError
 from harbench.evaluation.answers import labels, probabilities
 from harbench.evaluation.job import Job, Place, TrainingSet
@@ -73,7 +73,7 @@ def pickled(
 def restoring_job(folder: Path, saved: SavedModel, then: Callable[[Any, Task], Any]) -> Job:
     """A job that calls `then` on the saved model."""
     folder, task = folder.resolve(), saved.model_task
-    kept = folder / SOURCE
+    kept = folder / CODE
     try:
         files = {name: (kept / saved.folder / name).read_bytes() for name in saved.files}
         for name in saved.other_files:

@@ -15,7 +15,7 @@ from harbench.schema.tasks import Overrides
 from harbench.versioned import Format
 
 FORMAT = 2
-DESCRIPTION, PICKLE, SOURCE, ONNX = "model.json", "model.pickle", "source", "model.onnx"
+DESCRIPTION, PICKLE, CODE, ONNX = "model.json", "model.pickle", "source", "model.onnx"
 TRUST = (
     "A saved model holds a pickle and Python files, which run when it is used. Use only one that you trust."
 )

@@ -1,6 +1,5 @@
 """Fits a model on all of a task's windows and keeps it, for `evaluate --save-model`."""
 
-import os
 import shutil
 import uuid
 from collections.abc import Iterator, Sequence
@@ -13,12 +12,13 @@ import numpy as np
 from msgspec import structs
 
 from harbench.deploy import onnx_export
+from harbench.deploy.kept_files import KeptFiles
 from harbench.deploy.pickling import pickled, restoring_job
 from harbench.deploy.saved_model import (
+    CODE,
     DESCRIPTION,
     ONNX,
     PICKLE,
-    SOURCE,
     DeviceCost,
     Input,
     SavedModel,
@@ -27,8 +27,8 @@ from harbench.deploy.saved_model import (
 )
 from harbench.errors import Failure, HarbenchError
 from harbench.evaluation.evaluate import Plan
-from harbench.evaluation.job import Query, Reads, Workers
-from harbench.evaluation.model_files import identify, is_unchanged, path_digest
+from harbench.evaluation.job import Query, Workers
+from harbench.evaluation.model_files import identify, path_digest
 from harbench.evaluation.packing import channel_means, pack
 from harbench.evaluation.workers.local import LocalWorkers
 from harbench.hub.atomic import write_atomically
@@ -111,7 +111,7 @@ def _fit_and_write(
     mean, seen = channel_means(windows.X), tuple(np.unique(windows.y).tolist())
     keep = partial(pickled, code, mean, X.std(axis=(0, 2))[:, None], seen)
     outcome = workers.run(replace(job, queries=(Query(X[:16]),), then=keep))
-    kept = _KeptFiles.of(code, outcome.reads)
+    kept = KeptFiles.of(code, outcome.reads)
     parameters, multiply_adds = (outcome.figures.get(name) for name in ("parameters", "multiply_adds"))
     saved = SavedModel(
         model=run.model,
@@ -142,30 +142,9 @@ def _fit_and_write(
         hardware=outcome.hardware,
     )
     contents = kept.contents | {code.folder / name: text for name, text in code.files.items()}
-    files = {f"{SOURCE}/{kept.name(path)}": content for path, content in contents.items()}
+    files = {f"{CODE}/{kept.name(path)}": content for path, content in contents.items()}
     _write(folder, saved, files | {PICKLE: outcome.extra, DESCRIPTION: encode_saved(saved)})
     return saved, X
-
-
-@dataclass(frozen=True)
-class _KeptFiles:
-    """The files that a fit read. They keep their places around the model's own, so relative paths hold."""
-
-    root: Path
-    contents: dict[Path, bytes]
-
-    @staticmethod
-    def of(code: ModelCode, reads: Reads) -> "_KeptFiles":
-        paths = [Path(name) for name in reads.files]
-        if changed := [path for path in paths if not is_unchanged(path, reads.files[str(path)])]:
-            raise HarbenchError(f"{changed[0]} changed while the model was being fitted. Run it again.")
-        folders = [code.folder, *(path.parent for path in paths), *[Path.cwd()] * reads.from_working_folder]
-        if len({folder.anchor for folder in folders}) > 1:
-            raise HarbenchError("The model reads files from several drives. Put them beside its own file.")
-        return _KeptFiles(Path(os.path.commonpath(folders)), {path: path.read_bytes() for path in paths})
-
-    def name(self, path: Path) -> str:
-        return path.relative_to(self.root).as_posix()
 
 
 def _input(view: View, windows: Windows, mean: Floats) -> Input:
@@ -190,7 +169,7 @@ def _write(folder: Path, saved: SavedModel, files: dict[str, bytes]) -> None:
         for name, content in files.items():
             write_atomically(staged / name, content)
         if saved.working_folder:
-            (staged / SOURCE / saved.working_folder).mkdir(parents=True, exist_ok=True)
+            (staged / CODE / saved.working_folder).mkdir(parents=True, exist_ok=True)
         if folder.exists():
             earlier.parent.mkdir(exist_ok=True)
             folder.rename(earlier)
@@ -214,7 +193,7 @@ def _check_and_export(folder: Path, saved: SavedModel, X: Floats, workers: Worke
     except HarbenchError as error:
         raise HarbenchError(
             f"{folder} was written, but does not work from there. If the model needs further files, "
-            f"copy them into {folder / SOURCE}.\n{error}"
+            f"copy them into {folder / CODE}.\n{error}"
         ) from error
     if export.content:
         write_atomically(folder / ONNX, export.content)

@@ -59,7 +59,10 @@ def _values(name: str, given: Any, several: Any) -> list[Any]:
 
 
 def _combinations(axes: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
-    distinct = [list({canonical(value): value for value in values}.values()) for values in axes.values()]
+    try:
+        distinct = [list({canonical(value): value for value in values}.values()) for values in axes.values()]
+    except UnicodeError as error:
+        raise HarbenchError(f"A value is not valid text ({error.args[1]!a}). Type it again.") from error
     check_size(math.prod(map(len, distinct)))
     return [dict(zip(axes, values, strict=True)) for values in product(*distinct)]
 

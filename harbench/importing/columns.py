@@ -23,13 +23,13 @@ _USUAL_TIME_COLUMNS = ("time", "timestamp", "datetime", "t", "time (s)", "time_s
 
 
 def table_captures(
-    source: Path | Frame, options: SignalOptions, labelling: Labelling, repairs: Repairs
+    origin: Path | Frame, options: SignalOptions, labelling: Labelling, repairs: Repairs
 ) -> Iterator[Capture]:
     axes = {f"axis_{index}": (name,) for index, name in enumerate((*options.acc, *options.gyro))}
     named = {role: (name,) for role in ("subject", "label") if (name := getattr(labelling, role))}
     clock_columns = time_columns(options.time) if options.time else {"time": _USUAL_TIME_COLUMNS}
     table = read_table(
-        source,
+        origin,
         axes | named | clock_columns,
         repairs,
         optional=() if options.time else ("time",),
@@ -72,7 +72,7 @@ def table_captures(
         for run in runs:
             own = rows[run.rows]
             yield Capture(
-                path=source if isinstance(source, Path) else None,
+                path=origin if isinstance(origin, Path) else None,
                 where=table.where(own[0]),
                 subject=subject,
                 clock=clock,

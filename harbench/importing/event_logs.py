@@ -54,9 +54,9 @@ def read_home(
     wanted = {role: (name,) for role, name in (named | {"label": labelling.label}).items() if name}
     skip = [labelling.labels, home.sensors]
     tables, rows = [], 0
-    for source in [sources] if isinstance(sources, Frame) else find_files(sources, skip=skip):
+    for origin in [sources] if isinstance(sources, Frame) else find_files(sources, skip=skip):
         table = read_table(
-            source, times.time_columns(options.time) | wanted, repairs, encoding=options.encoding
+            origin, times.time_columns(options.time) | wanted, repairs, encoding=options.encoding
         )
         if not len(table.lines):
             raise DataError(f"{table.name} has a header and no rows. Was the export cut off?")
@@ -196,7 +196,7 @@ def _recordings(
     channels: dict[str, Channel],
     stated: list[Label] | None,
     labelling: Labelling,
-    source: str,
+    origin: str,
     repairs: Repairs,
 ) -> Iterator[Recording]:
     episodes = _episodes(log.sort("t", maintain_order=True), repairs) if stated is None else stated
@@ -211,7 +211,7 @@ def _recordings(
         log["value"].to_numpy(),
     )
     absences = [label for label, name in shared.items() if name in ("away", "leave_home")]
-    return home_recordings(events, episodes, repairs, source=source, absences=absences)
+    return home_recordings(events, episodes, repairs, source=origin, absences=absences)
 
 
 def _episodes(log: pl.DataFrame, repairs: Repairs) -> list[Label]:

@@ -62,7 +62,7 @@ class Table:
 
 
 def read_table(
-    source: Path | Frame,
+    origin: Path | Frame,
     wanted: Wanted,
     repairs: Repairs,
     *,
@@ -70,20 +70,20 @@ def read_table(
     encoding: str | None = None,
 ) -> Table:
     """Roles in `optional` may be absent. A table may have no rows."""
-    if isinstance(source, Frame):
-        return _from_frame(source.data, wanted, optional, repairs)
-    name = shown(source)
-    if not source.is_file():
+    if isinstance(origin, Frame):
+        return _from_frame(origin.data, wanted, optional, repairs)
+    name = shown(origin)
+    if not origin.is_file():
         raise DataError(f"{name} is not a file. Check the path.")
-    check_size([source])
-    with source.open("rb") as file:
+    check_size([origin])
+    with origin.open("rb") as file:
         start = file.read(4)
     if start == b"PAR1":
-        return _from_parquet(source, wanted, optional, repairs)
+        return _from_parquet(origin, wanted, optional, repairs)
     if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0") or start[:2] == b"\x1f\x8b":
         raise DataError(f"{name} is a workbook or an archive. Save it as CSV, or unpack it.")
     try:
-        return _from_text(name, _text(source.read_bytes(), encoding), wanted, optional, repairs)
+        return _from_text(name, _text(origin.read_bytes(), encoding), wanted, optional, repairs)
     except UnicodeError as error:
         raise DataError(f"{name} is not text in the encoding tried ({error}). Name its --encoding.") from None
 

@@ -23,7 +23,8 @@ def same_recordings(name: str) -> set[str]:
     """The dataset, and those that share recordings with it."""
     known = registry.converters()
     others = (other for other, entry in known.items() if name in entry.description.shares_recordings_with)
-    return {name, *known[name].description.shares_recordings_with, *others}
+    own = known[name].description.shares_recordings_with if name in known else ()
+    return {name, *own, *others}
 
 
 def superseded(record: Record) -> str:

@@ -3,7 +3,7 @@
 from harbench.protocols.arena import ARENA
 from harbench.results.run import BoardKey
 
-SOURCE = "WHAR Arena, arXiv:2606.13194"
+CITATION = "WHAR Arena, arXiv:2606.13194"
 
 _MODELS = ("its random forest", "its DeepConvLSTM", "its best of 17 models")
 # Macro-F1, for the tasks that have the same classes, sensors, subjects and windows here as there.

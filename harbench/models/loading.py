@@ -90,7 +90,9 @@ def _refuse_unknown(code: ModelCode, known: Sequence[str]) -> None:
             nested = [key for key in known if key.endswith(f"__{name}")]
             hint = f" Did you mean {' or '.join(nested)}?" if nested else suggestion(name, known)
             offered = (
-                f"It has: {listed(known, 30)}." if known else f"Give it one: def build(task, {name}=...)."
+                f"It has: {listed(known, 30)}."
+                if known
+                else f"A model file takes one as def build(task, {name}=...)."
             )
             raise ModelError(f"{code.name} has no parameter {name!r}.{hint} {offered}")
 

@@ -120,7 +120,7 @@ class Run(Strict, frozen=True, kw_only=True):
     def stem(self, *parts: str) -> str:
         """A name for a file of this run, which differs for other settings, versions or seeds."""
         settings = [*self.params.items(), *self.overrides.items()]
-        words = [f"{key}-{_shown(value)}"[:40] for key, value in settings]
+        words = [re.sub(r"[^\w+]+", "-", f"{key} {_shown(value)}")[:40].strip("-") for key, value in settings]
         if settings:  # the words alone may have lost a sign, a case or their end
             words.append(sha256(canonical([self.params, self.overrides]).encode()).hexdigest()[:8])
         name = ".".join(

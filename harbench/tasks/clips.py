@@ -84,5 +84,5 @@ def _clips(
                 yield row, int(y), inside
 
 
-def _example(values: Floats, source: Stretch, y: int, row: dict[str, Any]) -> Piece:
-    return Piece(values[None], np.array([y]), source.t[:1], source.t[-1:] + 1, row["id"], row["group"])
+def _example(values: Floats, span: Stretch, y: int, row: dict[str, Any]) -> Piece:
+    return Piece(values[None], np.array([y]), span.t[:1], span.t[-1:] + 1, row["id"], row["group"])

@@ -198,8 +198,8 @@ def test_the_files_that_a_model_reads_reach_the_worker(cluster, easy, tmp_path, 
 
 def hidden_from_the_worker(home):
     class Sender(parcel.Sender):
-        def __init__(self, code):
-            super().__init__(code)
+        def __init__(self, codes):
+            super().__init__(codes)
             self.add([])
             (home / "far.txt").unlink()
 

@@ -128,6 +128,7 @@ def test_a_repeated_option_adds_its_values():
         (["--set", "depth=4,width=8"], "its own --set"),
         (["--set", "depth=[4,8"], "cannot read"),
         (["--set", "depth=1e999"], "finite numbers"),
+        (["--classes", "\udcff"], "not valid text"),
         (["--set", "depth={1,2}"], "cannot hold"),
         ([f"--set={name}={','.join(map(str, range(40)))}" for name in "ab"], "limit is 1,000"),
         (["forest", "--name", "x"], "for one model"),

@@ -18,7 +18,6 @@ from harbench.evaluation.workers.cluster_task import Mismatch, essentials, run_j
 from harbench.evaluation.workers.parcel import Sender, stale_files
 from harbench.models.code import ModelCode
 from harbench.notices import log
-from harbench.results.run import canonical
 
 CONNECT_SECONDS = 10.0
 
@@ -30,7 +29,8 @@ class ClusterWorkers:
         self, address: str, codes: Sequence[ModelCode], least_slots: int = 1, timeout: float | None = None
     ) -> None:
         # Baselines run from the workers' own harbench.
-        self._senders = {_key(code): Sender(code) for code in codes if code.kind != "baseline"}
+        names = {code.name for code in codes if code.kind != "baseline"}
+        self._senders = {name: Sender([code for code in codes if code.name == name]) for name in names}
         self._address = address
         self._least_slots = least_slots
         self._timeout = timeout
@@ -66,7 +66,7 @@ class ClusterWorkers:
             return self._software
 
     def run(self, job: Job) -> Outcome:
-        expected, sender = self.software(), self._senders.get(_key(job.code))
+        expected, sender = self.software(), self._senders.get(job.code.name)
         while True:
             parcel = sender.parcel if sender else None
             reply = self._call(pickle.dumps((job, parcel), protocol=5), expected)
@@ -123,7 +123,3 @@ class ClusterWorkers:
         return WorkersLost(
             f"Lost the Dask scheduler at {self._address}. Start it again, and run the same command to resume."
         )
-
-
-def _key(code: ModelCode) -> tuple[str, str]:
-    return code.name, canonical(code.params)

@@ -8,7 +8,7 @@ import shutil
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -40,12 +40,13 @@ class Parcel:
 
 
 class Sender:
-    """The client's side, for one model. What it learns from one trial serves the next."""
+    """The client's side, for one model's settings. What it learns from one trial serves the next."""
 
-    def __init__(self, code: ModelCode) -> None:
+    def __init__(self, codes: Sequence[ModelCode]) -> None:
         self._lock = threading.Lock()
-        self.parcel = Parcel(Path.cwd(), tuple(named_files(code, Path.cwd())))
-        self._listing = dict.fromkeys(islice(_nearest_first([code.folder, Path.cwd()]), MOST_STAND_INS))
+        named = {path: None for code in codes for path in named_files(code, Path.cwd())}
+        self.parcel = Parcel(Path.cwd(), tuple(named))
+        self._listing = dict.fromkeys(islice(_nearest_first([codes[0].folder, Path.cwd()]), MOST_STAND_INS))
         # Read now, like the code, so that an edit during the run changes nothing.
         self._contents = {p: p.read_bytes() for p in self.parcel.named if p.stat().st_size <= _SMALL_BYTES}
 

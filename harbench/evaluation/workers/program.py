@@ -55,6 +55,7 @@ def main() -> None:
             os.read(jobs, 1)
             _answer(replies, _do_one_job(jobs))
     finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
         Path(os.environ[TRIAL]).unlink(missing_ok=True)
     os._exit(0)
 

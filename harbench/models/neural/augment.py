@@ -80,10 +80,10 @@ class Augmenter:
         t, waves = np.linspace(0, np.pi, last + 1), np.arange(1, 3)[:, None]
         # Interpolation also smooths, so half of the windows are left as sharp as test windows are.
         pace = rng.uniform(-1, 1, (len(X), 2)) * rng.integers(0, 2, (len(X), 1)) * self.strength.warp / 2
-        source = _floats((t + pace @ (np.sin(waves * t) / waves)) * last / np.pi).clamp(0, last)[:, None]
-        before = source.long().clamp(max=last - 1)
+        warped = _floats((t + pace @ (np.sin(waves * t) / waves)) * last / np.pi).clamp(0, last)[:, None]
+        before = warped.long().clamp(max=last - 1)
         rows = before.expand_as(X)
-        return torch.lerp(X.gather(2, rows), X[:, :, 1:].gather(2, rows), source - before)
+        return torch.lerp(X.gather(2, rows), X[:, :, 1:].gather(2, rows), warped - before)
 
 
 def _floats(values: Floats) -> Tensor:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 
 from harbench.leaderboard.boards import Board, Standing
-from harbench.leaderboard.quoted import SOURCE, quoted
+from harbench.leaderboard.quoted import CITATION, quoted
 from harbench.leaderboard.submission import LEVELS, Entry, Submission
 from harbench.protocols.registry import PROTOCOLS
 from harbench.protocols.waivers import wording
@@ -77,7 +77,7 @@ def board_table(board: Board) -> Table:
         )
     for name, figure in quoted(board.key).items():
         blanks = [Cell("")] * (2 + len(further))
-        rows.append([Cell(""), Cell(name), number(figure), *blanks, Cell("quoted"), Cell(SOURCE)])
+        rows.append([Cell(""), Cell(name), number(figure), *blanks, Cell("quoted"), Cell(CITATION)])
     header = [
         "Rank",
         "Model",
