@@ -148,3 +148,12 @@ def test_submitted_text_stays_text_everywhere(bench):
     assert {row["Model"] for row in rows} == {f"'{HOSTILE}", "plain"}
     latex = bench.run("leaderboard", "--format", "latex", "-d", "hapt")
     assert r"{*}{[}x{]}(y)\_\textbackslash{}\&\%\$" in latex and "dsads:cross" not in latex
+
+
+def test_every_table_across_datasets_names_its_classes(bench):
+    Path("README.md").write_text("<!-- leaderboard:start -->\n<!-- leaderboard:end -->\n")
+    records = made(datasets=POOL, protocol="cross")
+    bench.submit(records)
+    assert board("cross").count(": sit, walk, run.") == len(records)
+    assert bench.run("leaderboard").count("Classes scored on") == len(records)
+    assert f"Classes scored on {', '.join(POOL)}: sit, walk, run." in Path("README.md").read_text()

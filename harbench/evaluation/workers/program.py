@@ -41,9 +41,8 @@ def main() -> None:
     # scikit-learn suspects a regression problem on a small copy, and says so once for each tree.
     warnings.filterwarnings("ignore", "The number of unique classes is greater than 50%")
     # A resource tracker warns of what it frees for a trial, which is its job here.
-    os.environ["PYTHONWARNINGS"] = f"{os.environ.get('PYTHONWARNINGS', '')},ignore:resource_tracker".lstrip(
-        ","
-    )
+    filters = (os.environ.get("PYTHONWARNINGS"), "ignore:resource_tracker")
+    os.environ["PYTHONWARNINGS"] = ",".join(filter(None, filters))
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     handle, os.environ[TRIAL] = tempfile.mkstemp(prefix="harbench-")
     os.close(handle)
@@ -121,7 +120,8 @@ def _watch(child: int, jobs: int) -> int:
 
 def _end_group(leader: int) -> None:
     """The resource trackers of joblib and multiprocessing outlive SIGTERM, to free what is in /dev/shm."""
-    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
+    put_off: list[int] = []
+    usual = signal.signal(signal.SIGTERM, lambda number, _: put_off.append(number))
     with suppress(ProcessLookupError, ChildProcessError):
         with suppress(ChildProcessError):
             if not os.waitpid(leader, os.WNOHANG)[0]:
@@ -133,7 +133,9 @@ def _end_group(leader: int) -> None:
                 time.sleep(0.005)
     with suppress(ProcessLookupError):
         os.killpg(leader, signal.SIGKILL)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTERM})
+    signal.signal(signal.SIGTERM, usual)
+    if put_off:
+        signal.raise_signal(signal.SIGTERM)
 
 
 if __name__ == "__main__":
