@@ -19,6 +19,7 @@ from harbench.leaderboard.submission import LEVELS, Entry, Level, Submission, fi
 from harbench.models.code import code_digest
 from harbench.results.reading import MODEL_FILE, mixed_code, read_records
 from harbench.results.record import Record, encode_record
+from harbench.results.run import Code
 
 NOTHING_FILED = "Nothing was filed:"
 
@@ -124,18 +125,13 @@ def _describe(
     model: str, offer: Offer, contents: Contents, details: Mapping[str, Any], overwrite: bool
 ) -> Submission:
     """What is not given stays as it was filed."""
-    codes = {
-        (record.code.kind, record.code.digest) for record in offer.records.values() if record.label == model
-    }
-    is_baseline = all(kind == "baseline" for kind, _ in codes)
+    codes = [record.code for record in offer.records.values() if record.label == model]
+    is_baseline = all(code.kind == "baseline" for code in codes)
+    lineages = set(map(_lineage, codes))
     kin = [
         entry.model
         for entry in contents.entries.values()
-        if entry.record.label == model
-        and (
-            (entry.record.code.kind, entry.record.code.digest) in codes
-            or (is_baseline and entry.record.code.kind == "baseline")
-        )
+        if entry.record.label == model and _lineage(entry.record.code) in lineages
     ]
     name = details.get("name", kin[0].name if kin else model)
     folder_name = slug(name)
@@ -162,6 +158,11 @@ def _describe(
                 "it is yours, give the same --authors or --replace."
             )
     return described
+
+
+def _lineage(code: Code) -> tuple[str, str]:
+    """A baseline stays itself as harbench moves on, whatever it was called in a run."""
+    return code.kind, code.entry if code.kind == "baseline" else code.digest
 
 
 def _same_result(one: Record, other: Record) -> bool:

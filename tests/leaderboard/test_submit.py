@@ -106,6 +106,15 @@ def test_records_of_two_versions_of_a_file_are_not_one_entry(bench):
     assert tree() == {}
 
 
+def test_a_baseline_under_anothers_name_does_not_join_its_entry(bench):
+    def baseline(entry, digest, dataset):
+        return made("strong", [dataset], code=Code(kind="baseline", entry=entry, sha256=digest * 64))
+
+    bench.submit(baseline("strong.py", "a", "hapt"))
+    assert "with other code" in bench.submit(baseline("majority.py", "b", "dsads"), ok=False)
+    assert "filed in leaderboards: 1" in bench.submit(baseline("strong.py", "c", "dsads"))
+
+
 def test_a_dataset_that_the_model_loaded_shows_as_pretraining(bench):
     bench.submit(made(loaded={"dsads": "a" * 64}))
     assert "pretrained on dsads" in (ROOT / "boards/self.md").read_text()
