@@ -95,7 +95,7 @@ def _all_data(plan: Plan) -> Iterator[_AllData]:
 def _trained(run: Run, code: ModelCode, data: _AllData) -> bool:
     first = data.views[0]
     return (
-        run.identity[:2] == (code.name, canonical(code.params))
+        run.configuration == (code.name, canonical(code.params))
         and run.train == [view.dataset.id for view in data.views]
         and (run.task, run.overrides) == (first.task.name, first.overrides)
     )

@@ -17,7 +17,7 @@ from harbench.hub.provenance import in_trial
 from harbench.models.code import ModelCode
 from harbench.notices import log
 from harbench.protocols import registry
-from harbench.protocols.protocol import Protocol, Request
+from harbench.protocols.protocol import Protocol
 from harbench.protocols.trials import Pairing, Study
 from harbench.results.run import with_settings
 from harbench.schema.tasks import Overrides
@@ -57,7 +57,12 @@ def evaluate(options: Options) -> tuple[Plan, Results]:
         for code in codes[:: len(settings)] if options.params else ():
             workers.run(Job(code, None))
         request, failures = choose_data(protocol, options.datasets, options.sources, options.targets)
-        plan = Plan(codes, protocol, [_paired(protocol, request, one, failures) for one in all_overrides])
+        paired = []
+        for overrides in all_overrides:
+            pairings, unpaired = protocol.pairings(replace(request, overrides=overrides))
+            paired.append((overrides, pairings))
+            failures += [_under(overrides, failure) for failure in unpaired]
+        plan = Plan(codes, protocol, paired)
         for failure in failures:
             log.error(f"failed: {failure}")
         folder = None if options.out is None else ResultsFolder(options.out, workers.software)
@@ -68,15 +73,6 @@ def evaluate(options: Options) -> tuple[Plan, Results]:
     if not results.records and not results.failures:
         raise HarbenchError(f"{protocol.name} has nothing to score here. Does it need a second dataset?")
     return plan, results
-
-
-def _paired(
-    protocol: Protocol, request: Request, overrides: Overrides, failures: list[Failure]
-) -> tuple[Overrides, list[Pairing]]:
-    """Adds to `failures`."""
-    pairings, own = protocol.pairings(replace(request, overrides=overrides))
-    failures += [_under(overrides, failure) for failure in own]
-    return overrides, pairings
 
 
 def _under(overrides: Overrides, failure: Failure) -> Failure:

@@ -22,7 +22,8 @@ _SMALL_BYTES = 2**20
 # Libraries open these from C or Rust, which Python does not see.
 _NATIVE = (".safetensors", ".onnx", ".h5", ".hdf5", ".keras", ".gguf", ".tflite", ".pb", ".ubj", ".cbm")
 _BOOKKEEPING = ("__pycache__", ".git", "site-packages", "dist-packages")
-_SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/usr", "/lib", "/run", "/var/cache", "/System", "/Library")
+_KERNEL = ("/proc", "/sys")
+_SYSTEM = (*_KERNEL, "/dev", "/etc", "/usr", "/lib", "/run", "/var/cache", "/System", "/Library")
 
 
 def file_digest(path: Path) -> str:
@@ -56,7 +57,7 @@ def is_models_own(path: Path, code: ModelCode, *, named: bool = False) -> bool:
         return False
     if any(map(path.is_relative_to, (*_installed(), absolute(store.home() / "datasets")))):
         return False
-    ambient = [Path(folder) for folder in (_SYSTEM[:2] if named else (*_SYSTEM, sys.prefix, sys.base_prefix))]
+    ambient = [Path(folder) for folder in (_KERNEL if named else (*_SYSTEM, sys.prefix, sys.base_prefix))]
     home = Path("~").expanduser()
     if not named and home in path.parents:  # libraries keep their caches and settings here
         top = path.relative_to(home).parts[0]

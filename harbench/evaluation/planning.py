@@ -11,7 +11,7 @@ from harbench.models.code import ModelCode
 from harbench.protocols.protocol import Choice, Protocol
 from harbench.protocols.registry import PROTOCOLS
 from harbench.protocols.trials import Cell, Pairing, Study, Test, Trial, View
-from harbench.results.run import ResolvedTask, Run
+from harbench.results.run import ResolvedTask, Run, canonical
 from harbench.schema import ClipTask, EventTask
 from harbench.schema.tasks import Overrides
 from harbench.tasks.selection import task_channels
@@ -24,11 +24,12 @@ def describe(study: Study, protocol: Protocol, code: ModelCode, seed: int) -> di
     for trial in study.trials:
         for test in trial.tests:
             firsts.setdefault(test.cell, (trial, test))
+    identified = identify(code, {})
     return {
         cell: Run(
             model=code.name,
             params=code.params,
-            code=identify(code, {}),
+            code=identified,
             protocol=protocol.name,
             protocol_version=protocol.version,
             task=cell.test.task.name,
@@ -52,7 +53,7 @@ def studies_of(
     """One at a time, and each once however many runs share it. A run that cannot be set up has none."""
     alike = defaultdict(list)
     for run in runs:
-        alike[run.protocol, run.question[1]].append(run)
+        alike[run.protocol, canonical(run.overrides)].append(run)
     for (name, _), own in sorted(alike.items()):
         protocol = PROTOCOLS[name]
         pairings = _pairings(protocol, own, own[0].overrides, datasets)

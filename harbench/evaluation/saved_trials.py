@@ -1,6 +1,7 @@
 """The finished trials of a study, kept until the whole run has finished."""
 
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -16,13 +17,13 @@ class SavedTrials:
         self._folder = folder
 
     def load(self, count: int) -> dict[int, Outcome]:
+        if not self._folder:
+            return {}
         outcomes = {}
-        for number in range(count) if self._folder else ():
-            try:
-                content = Path(self._folder or "", str(number)).read_bytes()
+        for number in range(count):
+            with suppress(OSError, msgspec.DecodeError):
+                content = (self._folder / str(number)).read_bytes()
                 outcomes[number] = msgspec.msgpack.decode(content, type=Outcome)
-            except (OSError, msgspec.DecodeError):
-                continue
         return outcomes
 
     def save(self, number: int, outcome: Outcome) -> None:

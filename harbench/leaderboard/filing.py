@@ -19,7 +19,7 @@ from harbench.leaderboard.submission import LEVELS, Entry, Level, Submission, fi
 from harbench.models.code import code_digest
 from harbench.results.reading import MODEL_FILE, mixed_code, read_records
 from harbench.results.record import Record, encode_record
-from harbench.results.run import Code
+from harbench.results.run import Code, canonical
 
 NOTHING_FILED = "Nothing was filed:"
 
@@ -168,6 +168,5 @@ def _lineage(code: Code) -> tuple[str, str]:
 def _same_result(one: Record, other: Record) -> bool:
     """Running a model again changes only the timings and the date."""
     fields = ("groups", "transductive", "fingerprints", "protocol_version", "task_versions")
-    return one.identity[1:] == other.identity[1:] and all(
-        getattr(one, name) == getattr(other, name) for name in fields
-    )
+    same_model = one.code.digest == other.code.digest and canonical(one.params) == canonical(other.params)
+    return same_model and all(getattr(one, name) == getattr(other, name) for name in fields)

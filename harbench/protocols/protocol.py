@@ -96,9 +96,7 @@ class Protocol:
 
     def pool_problem(self, sources: Sequence[str], target: str) -> str | None:
         """Why a score from these sources is not ranked."""
-        if len(sources) == 1 or (
-            self.pool and list(sources) == sorted(self.pool - {target}) and target in self.pool
-        ):
+        if len(sources) == 1 or (target in self.pool and list(sources) == sorted(self.pool - {target})):
             return None
         return f"the ranked leave-one-out pool is {', '.join(sorted(self.pool)) or 'empty'}"
 

@@ -58,9 +58,8 @@ class Record(Run, frozen=True, kw_only=True):
     unranked_because: list[str]
     transductive: bool
     random_predictions: bool  # its answers vary by chance, whatever the other test windows
-    loaded: dict[
-        str, str
-    ]  # the fingerprints of datasets that the model itself opened, and so may have learnt
+    # The fingerprints of datasets that the model itself opened, and so may have learnt.
+    loaded: dict[str, str]
     waives: list[str]
     metrics: dict[str, float]
     interval: dict[str, tuple[float, float]]

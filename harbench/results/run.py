@@ -92,9 +92,14 @@ class Run(Strict, frozen=True, kw_only=True):
         return self.board, canonical(self.overrides)
 
     @property
+    def configuration(self) -> tuple[str, str]:
+        """Equal for runs under one name and the same parameters, whatever files each read."""
+        return self.model, canonical(self.params)
+
+    @property
     def identity(self) -> tuple[str, str, str]:
         """Equal for runs of one model."""
-        return self.model, canonical(self.params), self.code.digest
+        return *self.configuration, self.code.digest
 
     @property
     def label(self) -> str:

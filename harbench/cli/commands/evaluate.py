@@ -9,7 +9,7 @@ from typer import Argument, Option
 from harbench.cli import values
 from harbench.cli.printing import print_json, say
 from harbench.cli.tables import print_tables
-from harbench.text import printable
+from harbench.text import counted, printable
 
 
 def command(
@@ -114,7 +114,7 @@ def command(
         with redirect_stdout(sys.stderr if json else sys.stdout):
             _print_device_cost(results.saved)
     if results.records:
-        say(f"\nWrote {len(results.records)} record{'s' * (len(results.records) > 1)} to {out}.")
+        say(f"\nWrote {counted(len(results.records), 'record')} to {out}.")
     for page in results.reports:
         say(f"Wrote {page}.")
     if results.unsaved:

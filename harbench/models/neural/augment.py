@@ -41,9 +41,8 @@ class Augmenter:
         self.strength = strength
         sensors = vector_sensors(channels)
         placements = list(dict.fromkeys(sensor.x.placement for sensor in sensors))
-        self.triads = torch.tensor([sensor.first for sensor in sensors], dtype=torch.int64)[
-            :, None
-        ] + torch.arange(3)
+        firsts = torch.tensor([sensor.first for sensor in sensors], dtype=torch.int64)
+        self.triads = firsts[:, None] + torch.arange(3)
         self.placement = [placements.index(sensor.x.placement) for sensor in sensors]
         self.uncalibrated = torch.tensor([channel.unit == "unknown" for channel in channels])[:, None]
         self.scaled = torch.tensor([channel.quantity in SCALED for channel in channels])[:, None]

@@ -25,8 +25,8 @@ def web_page(page: Page, menu: Mapping[str, str], article: Markup | None = None)
 def write_reports(records: Sequence[Record], out: Path) -> list[Path]:
     """A new page for each model of a private run."""
     paths: list[Path] = []
-    for model in dict.fromkeys(record.identity[:2] for record in records):
-        own = [record for record in records if record.identity[:2] == model]
+    for model in dict.fromkeys(record.configuration for record in records):
+        own = [record for record in records if record.configuration == model]
         paths.append(unused_path(out / f"{slug(own[0].label)}.{own[0].protocol}.html"))
         write_atomically(paths[-1], web_page(private_model_page(own), {}))
     return paths

@@ -10,7 +10,7 @@ from harbench.protocols.waivers import wording
 from harbench.reports.document import Cell, Table
 from harbench.reports.tables.boards import classes_scored
 from harbench.results.record import Record
-from harbench.results.run import with_settings
+from harbench.results.run import canonical, with_settings
 
 _Key = TypeVar("_Key", bound=Hashable)
 _STANDARD_METRICS = ("macro_f1", "accuracy", "balanced_accuracy", "weighted_f1")
@@ -33,7 +33,7 @@ def summary_tables(records: Sequence[Record]) -> dict[str, Table]:
     if any("rounds" in record.cost.figures for record in records):
         tables |= _federation(records)
     if PROTOCOLS[records[0].protocol].uses_sources and not any(record.variant for record in records):
-        for own in _grouped(records, lambda record: (record.identity, record.question[1])).values():
+        for own in _grouped(records, lambda record: (record.identity, canonical(record.overrides))).values():
             tables |= _matrix(with_settings(own[0].label, own[0].overrides), own)
     if len({record.seed for record in records}) > 1:
         tables |= _over_seeds(records)
@@ -100,7 +100,7 @@ def _kept(records: Sequence[Record]) -> dict[str, Callable[[Record], str]]:
     """The column of each score as a share of the same run's clean one, if there is any."""
 
     def run(record: Record) -> object:
-        return record.identity, record.test, record.task, record.question[1], record.seed
+        return record.identity, record.test, record.task, canonical(record.overrides), record.seed
 
     baseline = PROTOCOLS[records[0].protocol].baseline_variant
     clean = {run(record): record.metrics["macro_f1"] for record in records if record.variant == baseline}
