@@ -29,3 +29,23 @@ def test_a_class_that_no_other_fold_has_is_named():
     lacking = records(Spread, "self", put_in_store(imu_description(), [first, *without_running]))[""]
     assert summary_notes([lacking])[-1].endswith("never trained on when it is tested: run.")
     assert summary_notes([whole]) == summary_notes([lacking])[:-1]
+
+
+def test_a_model_that_reads_other_files_for_each_source_has_one_whole_matrix():
+    one = records(Spread, "self", put_in_store(imu_description(), imu_recordings(2)))[""]
+    cells = [
+        replace(
+            one,
+            protocol="cross",
+            train=[source],
+            test=target,
+            code=replace(one.code, sha256=source),
+            metrics=one.metrics | {"macro_f1": score},
+        )
+        for source, target, score in (("a", "b", 0.25), ("b", "a", 0.75))
+    ]
+    *_, matrix = summary_tables(cells).values()
+    assert [[cell.text for cell in row] for row in matrix.rows] == [
+        ["a", "0.250", "", "0.250"],
+        ["b", "", "0.750", "0.750"],
+    ]

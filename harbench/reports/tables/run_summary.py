@@ -33,7 +33,7 @@ def summary_tables(records: Sequence[Record]) -> dict[str, Table]:
     if any("rounds" in record.cost.figures for record in records):
         tables |= _federation(records)
     if PROTOCOLS[records[0].protocol].uses_sources and not any(record.variant for record in records):
-        for own in _grouped(records, lambda record: (record.identity, canonical(record.overrides))).values():
+        for own in _grouped(records, lambda r: (r.configuration, canonical(r.overrides))).values():
             tables |= _matrix(with_settings(own[0].label, own[0].overrides), own)
     if len({record.seed for record in records}) > 1:
         tables |= _over_seeds(records)
