@@ -25,7 +25,7 @@ class Format(Generic[_Content]):
     content: type[_Content]
     version: int
     migrations: Mapping[int, Migration] = field(default_factory=dict)  # each from its key to the next format
-    limit_mib: int
+    max_bytes: int
     remedy: str  # for a damaged file. {folder} is the name of the folder that holds it
     damage: type[HarbenchError] = HarbenchError
 
@@ -33,8 +33,8 @@ class Format(Generic[_Content]):
         size = path.stat().st_size
         if not path.is_file():  # a pipe or a device has no size to check
             raise self.damage(f"{path} is not a file.")
-        if size > self.limit_mib * 2**20:
-            raise self.damage(f"{path} is larger than the limit for {self.noun}, {self.limit_mib} MiB.")
+        if size > self.max_bytes:
+            raise self.damage(f"{path} is larger than the limit for {self.noun}, {self.max_bytes:,} bytes.")
         try:
             return self._decode(path, path.read_bytes().removeprefix(codecs.BOM_UTF8))
         except (msgspec.DecodeError, ValueError, RecursionError) as error:

@@ -98,7 +98,7 @@ _FORMAT = Format(
     content=SavedModel,
     version=FORMAT,
     migrations={1: _from_format_1},
-    limit_mib=8,
+    max_bytes=8 * 2**20,
     remedy="Save the model again.",
 )
 

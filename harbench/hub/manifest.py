@@ -63,7 +63,7 @@ read_manifest = Format(
     noun="a stored dataset's manifest",
     content=Manifest,
     version=FORMAT,
-    limit_mib=1024,
+    max_bytes=2**30,
     remedy="Run `harbench fetch {folder}`, or import it again.",
     damage=StoreError,
 ).read

@@ -42,7 +42,7 @@ _FORMAT = Format(
     noun="an export's index",
     content=Export,
     version=FORMAT,
-    limit_mib=50,
+    max_bytes=50 * 10**6,
     remedy="Export the dataset again.",
     damage=DataError,
 )

@@ -105,6 +105,6 @@ read_record = Format(
     content=Record,
     version=FORMAT,
     migrations={1: format_1.record},
-    limit_mib=MAX_RECORD_BYTES // 2**20,
+    max_bytes=MAX_RECORD_BYTES,
     remedy="`harbench evaluate` writes them.",
 ).read

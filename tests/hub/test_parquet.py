@@ -128,7 +128,7 @@ DAMAGE = {
     "missing": (lambda f: (f / "labels.parquet").unlink(), "damaged"),
     "format": (lambda f: edit_index(f, format=2), "format 2"),
     "nested": (lambda f: (f / parquet.INDEX).write_text('{"a":' + "[" * 10**5), "damaged"),
-    "huge": (lambda f: os.truncate(f / parquet.INDEX, 50 * 2**20 + 1), "limit"),
+    "huge": (lambda f: os.truncate(f / parquet.INDEX, 50 * 10**6 + 1), "limit"),
 }
 
 
