@@ -37,7 +37,7 @@ def harbench(*arguments: str | Path, timeout: float | None = None) -> bool:
 def fill(suite: Suite, model: str, deadline: float | None) -> bool:
     standings = suite_standings(suite, read_contents(BOARDS).entries.values())
     own = next((one for one in standings if one.model.name == model), None)
-    if own and own.rank:
+    if own and own.place.rank:
         return True
     code = choose_model(model)
     with tempfile.TemporaryDirectory() as out:

@@ -3,21 +3,34 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harbench.leaderboard.submission import Entry
 from harbench.protocols.registry import PROTOCOLS
-from harbench.results.paired import holm_rejects, jackknives, p_value
+from harbench.results.paired import ALPHA, Difference, difference, holm
 from harbench.results.run import BoardKey
 from harbench.results.scoring import EstimateT
 from harbench.schema.ids import natural_key
 
 
 @dataclass(frozen=True)
+class Place:
+    rank: int | None = None
+    behind: Difference | None = None  # its score minus the leader's, with Holm's correction of p
+
+    @property
+    def with_leader(self) -> bool:
+        """The leader, or not told apart from it."""
+        return self.rank is not None and (self.behind is None or self.behind.p > ALPHA)
+
+
+UNRANKED = Place()
+
+
+@dataclass(frozen=True)
 class Standing:
     entry: Entry
-    rank: int | None = None
-    with_leader: bool = False  # the leader, or not told apart from it
+    place: Place = UNRANKED
 
 
 @dataclass(frozen=True)
@@ -38,6 +51,10 @@ def make_boards(entries: Iterable[Entry]) -> list[Board]:
     for entry in sorted(entries, key=lambda entry: (-_points(entry.score), entry.model.slug)):
         by_key[entry.key].append(entry)
     return [_board(key, by_key[key]) for key in sorted(by_key, key=board_order)]
+
+
+def entries_of(boards: Iterable[Board]) -> list[Entry]:
+    return [standing.entry for board in boards for standing in board.standings]
 
 
 def board_order(key: BoardKey) -> tuple[object, ...]:
@@ -62,17 +79,18 @@ def _board(key: BoardKey, entries: list[Entry]) -> Board:
 
 def _ranked(entries: list[Entry]) -> list[Standing]:
     if len(entries) < 2:
-        return [Standing(entry, 1, True) for entry in entries]
-    scores = [jackknives(entry.record)["macro_f1"] for entry in entries]
-    return [Standing(entries[index], rank, with_leader) for index, rank, with_leader in places(scores)]
+        return [Standing(entry, Place(1)) for entry in entries]
+    scores = [entry.f1 for entry in entries]
+    return [Standing(entries[index], place) for index, place in places(scores).items()]
 
 
-def places(scores: Sequence[EstimateT]) -> list[tuple[int, int, bool]]:
-    """Best first: each score's index, its rank, and whether a paired test leaves it with the leader."""
+def places(scores: Sequence[EstimateT]) -> dict[int, Place]:
+    """By each score's index, best first."""
     order = sorted(range(len(scores)), key=lambda index: -_points(scores[index].estimate))
-    beaten = [False, *holm_rejects([p_value(scores[order[0]] - scores[index]) for index in order[1:]])]
+    gaps = [difference("macro_f1", scores[index], scores[order[0]]) for index in order[1:]]
+    behind = [None, *(replace(gap, p=p) for gap, p in zip(gaps, holm([gap.p for gap in gaps]), strict=True))]
     ordered = [-_points(scores[index].estimate) for index in order]
-    return [(index, bisect_left(ordered, ordered[at]) + 1, not beaten[at]) for at, index in enumerate(order)]
+    return {index: Place(bisect_left(ordered, ordered[at]) + 1, behind[at]) for at, index in enumerate(order)}
 
 
 def rank_among(score: float, others: Iterable[float]) -> int:

@@ -1,9 +1,10 @@
 """Decides what a submission adds to a leaderboards folder. It writes nothing."""
 
+import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import msgspec
@@ -14,12 +15,14 @@ from harbench.leaderboard import folder
 from harbench.leaderboard.checks import Verdicts, check_alone, failures, rescored_splits, split_problems
 from harbench.leaderboard.eligibility import superseded
 from harbench.leaderboard.folder import Contents
+from harbench.leaderboard.identity import OUR_NAME, baseline_of, identity, is_named_as_baseline, name_problem
+from harbench.leaderboard.rerun import TOLERANCE
 from harbench.leaderboard.rescore import stored_datasets
 from harbench.leaderboard.submission import LEVELS, Entry, Level, Submission, filed_path, slug
 from harbench.models.code import code_digest
 from harbench.results.reading import MODEL_FILE, mixed_code, read_records
 from harbench.results.record import Record, encode_record
-from harbench.results.run import Code
+from harbench.text import counted
 
 NOTHING_FILED = "Nothing was filed:"
 
@@ -40,7 +43,9 @@ class Offer:
 @dataclass
 class Change:
     files: dict[str, bytes] = field(default_factory=dict)  # by path within the folder
+    moves: dict[str, str] = field(default_factory=dict)  # of an earlier version's files
     slugs: list[str] = field(default_factory=list)
+    versions: dict[str, int] = field(default_factory=dict)  # the new ones, by the entry's name
     filed: int = 0
     already_filed: int = 0
 
@@ -68,44 +73,17 @@ def add_offer(contents: Contents, offer: Offer, details: Mapping[str, Any], *, o
             f"--name is for one model, and these records are of {', '.join(offer.models)}. Give one model's "
             "files, whose names begin with its own and show its parameters."
         )
-    change, problems = Change(), list[Failure]()
     pins = rescored_splits(offer.records, offer.verdicts)
     contents.pins = contents.pins | pins if overwrite else pins | contents.pins
-    problems += failures(split_problems(offer.records, contents.pins))
-    models = {name: _describe(name, offer, contents, details, overwrite) for name in offer.models}
-    by_slug = {model.slug: model for model in models.values()}
-    if len(by_slug) < len(models):
-        raise HarbenchError(f"Two of {', '.join(models)} would share a folder. Submit each with its --name.")
-    offered: dict[str, str] = {}
-    filed_as = {entry.path: path for path, entry in contents.entries.items()}
-    for name, record in offer.records.items():
-        model, level = models[record.label], offer.verdicts.passed[name]
-        path = filed_path(model, record)
-        path = filed_as.get(path, path)
-        old, twin = contents.entries.get(path), offered.setdefault(path, name)
-        if not _same_result(record, offer.records[twin]):
-            problems.append(
-                Failure(name, f"it and {twin} are different results for one board. Submit one of them.")
-            )
-        elif old and path not in contents.edited and _same_result(old.record, record):
-            contents.entries[path] = raised(old, level)
-            change.already_filed += twin == name
-        elif (old or path in contents.unreadable) and not overwrite:
-            problems.append(
-                Failure(name, f"it differs from the filed {path}. Use another --name, or --replace.")
-            )
-        else:
-            change.files[path] = encode_record(record)
-            contents.entries[path] = Entry(model, record, level, code_digest(change.files[path]))
-            contents.unreadable.pop(path, None)
-            contents.edited.discard(path)
-            change.filed += 1
-    if problems := problems or mixed_code(offer.records):
+    if problems := failures(split_problems(offer.records, contents.pins)) or _rivals(offer.records):
         raise Refused(problems, NOTHING_FILED)
-    for path, entry in contents.entries.items():
-        contents.entries[path] = replace(entry, model=by_slug.get(entry.model.slug, entry.model))
-    change.slugs = list(by_slug)
-    change.files |= model_files(contents, by_slug)
+    change = Change()
+    for label in offer.models:
+        records = {name: record for name, record in offer.records.items() if record.label == label}
+        problems += _add_model(contents, change, records, offer.verdicts, details, overwrite)
+    if problems:
+        raise Refused(problems, NOTHING_FILED)
+    change.files |= model_files(contents, change.slugs)
     change.files[folder.SPLITS_FILE] = folder.encode_pins(contents.pins)
     return change
 
@@ -121,52 +99,133 @@ def model_files(contents: Contents, slugs: Iterable[str]) -> dict[str, bytes]:
     return {f"records/{name}/{MODEL_FILE}": folder.encode_model(by_slug[name]) for name in slugs}
 
 
+def _rivals(records: Mapping[str, Record]) -> list[Failure]:
+    firsts: dict[object, str] = {}
+    return [
+        Failure(name, f"it and {twin} are different results for one board. Submit one of them.")
+        for name, record in records.items()
+        if not _same_result(record, records[twin := firsts.setdefault((record.label, record.board), name)])
+    ] or mixed_code(records)
+
+
+def _add_model(
+    contents: Contents,
+    change: Change,
+    records: Mapping[str, Record],
+    verdicts: Verdicts,
+    details: Mapping[str, Any],
+    overwrite: bool,
+) -> list[Failure]:
+    first = next(iter(records.values()))
+    model, filed = _describe(first, contents, details)
+    if model.slug in change.slugs:
+        raise HarbenchError(f"Two models would share the folder {model.slug}. Submit each with its --name.")
+    change.slugs.append(model.slug)
+    outdated = _outdated(filed, records.values())
+    version = 1
+    if filed:
+        any_filed = next(iter(filed.values()))
+        version = any_filed.version + bool(outdated)
+        _check_owner(any_filed, model, details, len(outdated), overwrite)
+    if outdated:
+        change.versions[model.name] = version
+        earlier = folder.earlier_folder(model, version - 1)
+        for path in (*outdated, f"records/{model.slug}/{MODEL_FILE}"):
+            change.moves[path] = f"{earlier}/{PurePosixPath(path).name}"
+            contents.entries.pop(path, None)
+            contents.edited.discard(path)
+    kept = {path: entry for path, entry in filed.items() if path not in outdated}
+    contents.entries |= {path: replace(entry, model=model, version=version) for path, entry in kept.items()}
+    filed_as, problems = {entry.path: path for path, entry in kept.items()}, []
+    for wanted, name in {filed_path(model, record): name for name, record in records.items()}.items():
+        record, level, path = records[name], verdicts.passed[name], filed_as.get(wanted, wanted)
+        old = contents.entries.get(path)
+        renews = overwrite and old is not None and old.record.code.digest != record.code.digest
+        if old and not renews and path not in contents.edited and _same_result(old.record, record):
+            contents.entries[path] = raised(old, level)
+            change.already_filed += 1
+        elif (old or path in contents.unreadable) and not overwrite:
+            problems.append(
+                Failure(name, f"it differs from the filed {path}. To overwrite that, add --replace.")
+            )
+        else:
+            change.files[path] = encode_record(record)
+            contents.entries[path] = Entry(model, record, level, code_digest(change.files[path]), version)
+            contents.unreadable.pop(path, None)
+            contents.edited.discard(path)
+            change.filed += 1
+    return problems
+
+
 def _describe(
-    model: str, offer: Offer, contents: Contents, details: Mapping[str, Any], overwrite: bool
-) -> Submission:
-    """What is not given stays as it was filed."""
-    codes = [record.code for record in offer.records.values() if record.label == model]
-    is_baseline = all(code.kind == "baseline" for code in codes)
-    lineages = set(map(_lineage, codes))
-    kin = [
-        entry.model
+    record: Record, contents: Contents, details: Mapping[str, Any]
+) -> tuple[Submission, dict[str, Entry]]:
+    """The entry's details, and what is filed under its name. What is not given stays as it was filed."""
+    own = identity(record)
+    known = (
+        entry.model.name
         for entry in contents.entries.values()
-        if entry.record.label == model and _lineage(entry.record.code) in lineages
-    ]
-    name = details.get("name", kin[0].name if kin else model)
+        if entry.record.model == record.model and identity(entry.record) == own
+    )
+    name = details.get("name", next(known, record.label))
     folder_name = slug(name)
-    filed = next((e.model for e in contents.entries.values() if e.model.slug == folder_name), None)
-    fields = msgspec.to_builtins(filed) if filed else {"authors": "harbench" * is_baseline}
-    fields |= {"name": name, **details}
+    filed = {path: entry for path, entry in contents.entries.items() if entry.model.slug == folder_name}
+    fields = {"authors": OUR_NAME if baseline_of(record) else ""}
+    fields |= next((msgspec.to_builtins(entry.model) for entry in filed.values()), {})
+    given = {**fields, "name": name, **details}
     if "pretrained_on" in details:
-        fields["pretrained_on"] = sorted(
+        given["pretrained_on"] = sorted(
             {one for text in details["pretrained_on"] for one in registry.expand(text)}
         )
     try:
-        described = msgspec.convert(fields, Submission)
+        model = msgspec.convert(given, Submission)
     except (msgspec.ValidationError, UnicodeError) as error:
-        raise HarbenchError(f"The details of {model[:80]!r} are not valid: {error}.") from error
-    if filed and not overwrite:
-        if described != filed:
-            raise HarbenchError(
-                f"{filed.name} is already filed with other details. Use another --name, or --replace if "
-                "it is yours."
-            )
-        if filed not in kin and not details.get("authors"):
-            raise HarbenchError(
-                f"{filed.name} is already filed, with other code or parameters. Use another --name or, if "
-                "it is yours, give the same --authors or --replace."
-            )
-    return described
+        raise HarbenchError(f"The details of {record.label[:80]!r} are not valid: {error}.") from error
+    if problem := name_problem(model, record):
+        raise HarbenchError(problem)
+    return model, filed
 
 
-def _lineage(code: Code) -> tuple[str, str]:
-    """A baseline stays itself as harbench moves on, whatever it was called in a run."""
-    return code.kind, code.entry if code.kind == "baseline" else code.digest
+def _outdated(filed: Mapping[str, Entry], offered: Collection[Record]) -> list[str]:
+    """The filed records of another model. A baseline has become another if it no longer gives its scores."""
+    first = next(iter(offered))
+    scores = {record.board: record.metrics["macro_f1"] for record in offered}
+    other_code = {path for path, entry in filed.items() if entry.record.code.digest != first.code.digest}
+    has_changed = any(
+        abs(scores.get(filed[path].key, filed[path].score) - filed[path].score) > TOLERANCE
+        for path in other_code
+    )
+    return [
+        path
+        for path, entry in filed.items()
+        if identity(entry.record) != identity(first) or (has_changed and path in other_code)
+    ]
+
+
+def _check_owner(
+    filed: Entry, model: Submission, details: Mapping[str, Any], outdated: int, overwrite: bool
+) -> None:
+    name, authors = filed.model.name, filed.model.authors
+    if is_named_as_baseline(name, filed.record) and authors == OUR_NAME != model.authors:
+        raise HarbenchError(f"{name} is a baseline, whose author stays {OUR_NAME}. Leave --authors out.")
+    # Other code must never take over someone's name unnoticed.
+    is_signed = authors in ("", details.get("authors")) or (authors == OUR_NAME == model.authors)
+    if outdated and not (overwrite and is_signed):
+        by = f" and --authors {shlex.quote(authors)}" * (not is_signed)
+        raise HarbenchError(
+            f"{name} is already filed, with other code or parameters. Give your model another --name. Or, if "
+            f"this is version {filed.version + 1} of {name}, submit it with --replace{by}. That takes "
+            f"{counted(outdated, 'record')} of version {filed.version} off the boards."
+        )
+    if model != filed.model and not overwrite:
+        raise HarbenchError(
+            f"{name} is already filed with other details. Use another --name, or --replace if it is yours."
+        )
 
 
 def _same_result(one: Record, other: Record) -> bool:
     """Running a model again changes only the timings and the date."""
     fields = ("groups", "transductive", "fingerprints", "protocol_version", "task_versions")
-    same_model = one.code.digest == other.code.digest and one.configuration[1] == other.configuration[1]
-    return same_model and all(getattr(one, name) == getattr(other, name) for name in fields)
+    return identity(one) == identity(other) and all(
+        getattr(one, name) == getattr(other, name) for name in fields
+    )

@@ -1,6 +1,10 @@
-"""The leaderboards folder: `records/<model>/` holds `model.json` and records, and `splits.json` the pins."""
+"""The leaderboards folder: `records/<model>/` holds `model.json` and records, and `splits.json` the pins.
+
+The records of a model's earlier versions lie in its `version-1/` and so on, and are on no board.
+"""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +23,7 @@ from harbench.results.record import MAX_RECORD_BYTES, Record, read_record
 
 SPLITS_FILE = "splits.json"
 
+_EARLIER = re.compile(r"version-([1-9]\d{0,5})")
 _Content = TypeVar("_Content")
 
 
@@ -60,10 +65,16 @@ def read_contents(root: Path) -> Contents:
         except HarbenchError as error:
             contents.unreadable[f"records/{folder.name}"] = str(error)
             continue
-        for path in visible(folder):
-            if path.name != MODEL_FILE:
-                _add(contents, path, filed)
+        paths = visible(folder)
+        earlier = {path: int(found[1]) for path in paths if (found := _EARLIER.fullmatch(path.name))}
+        for path in paths:
+            if path.name != MODEL_FILE and path not in earlier:
+                _add(contents, path, filed, 1 + max(earlier.values(), default=0))
     return contents
+
+
+def earlier_folder(model: Submission, version: int) -> str:
+    return f"records/{model.slug}/version-{version}"
 
 
 def read_pins(root: Path) -> dict[str, Split]:
@@ -87,7 +98,7 @@ def encode_pins(pins: dict[str, Split]) -> bytes:
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
 
 
-def _add(contents: Contents, path: Path, filed: ModelFile) -> None:
+def _add(contents: Contents, path: Path, filed: ModelFile, version: int) -> None:
     name = f"records/{path.parent.name}/{path.name}"
     try:
         if path.is_symlink():
@@ -103,7 +114,7 @@ def _add(contents: Contents, path: Path, filed: ModelFile) -> None:
         contents.unreadable[name] = str(error)
         return
     checked = filed.records[path.name]
-    contents.entries[name] = Entry(filed.model, record, checked.level, checked.sha256)
+    contents.entries[name] = Entry(filed.model, record, checked.level, checked.sha256, version)
     if code_digest(path.read_bytes()) != checked.sha256:
         contents.edited.add(name)
 

@@ -1,7 +1,8 @@
 """Changes many files of a folder, all or none.
 
 New files are written under `.staged/`. Renaming that to `.pending/` commits them, and they are then moved
-into place. Whoever next takes the lock discards a `.staged/` and finishes a `.pending/`.
+into place, or removed if empty. Whoever next takes the lock discards a `.staged/` and finishes a
+`.pending/`.
 """
 
 import errno
@@ -16,6 +17,7 @@ from harbench.errors import HarbenchError
 from harbench.hub.atomic import rename, write_atomically
 
 LOCK, STAGED, PENDING = ".lock", ".staged", ".pending"
+REMOVED = b""  # as a file's new content
 
 
 def is_unfinished(root: Path) -> bool:
@@ -66,8 +68,11 @@ def _finish(root: Path) -> None:
         for path in sorted(path for path in pending.rglob("*") if path.is_file()):
             name = path.relative_to(pending).as_posix()
             _refuse_links(root, name)
-            (root / name).parent.mkdir(parents=True, exist_ok=True)
-            rename(path, root / name)
+            if path.stat().st_size:
+                (root / name).parent.mkdir(parents=True, exist_ok=True)
+                rename(path, root / name)
+            else:
+                (root / name).unlink(missing_ok=True)
         shutil.rmtree(pending)
 
 

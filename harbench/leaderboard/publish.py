@@ -11,6 +11,7 @@ from harbench.leaderboard.boards import Board, make_boards
 from harbench.leaderboard.checks import check_all, folder_failures
 from harbench.leaderboard.filing import NOTHING_FILED, Change, Offer, add_offer, model_files, raised
 from harbench.leaderboard.folder import Contents, is_leaderboards, read_contents
+from harbench.leaderboard.identity import mistakable
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,12 @@ def submit(
     with journal.locked(root):
         contents = read_contents(root)
         change = add_offer(contents, offer, details, overwrite=overwrite)
-        _write(root, tables(root, _sound_boards(root, contents, NOTHING_FILED)), change.files)
+        boards = _sound_boards(root, contents, NOTHING_FILED)
+        if problems := mistakable(contents.entries.values(), change.slugs):
+            raise Refused(problems, NOTHING_FILED)
+        kept = {new: (root / old).read_bytes() for old, new in change.moves.items()}
+        files = dict.fromkeys(change.moves, journal.REMOVED) | kept | change.files
+        _write(root, tables(root, boards), files)
     return change
 
 

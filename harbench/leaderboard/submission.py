@@ -1,8 +1,10 @@
 """What a submitter says about a model, and how far each of its records has been checked."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from hashlib import sha256
 from typing import Annotated, Literal, get_args
 
@@ -10,8 +12,10 @@ from msgspec import Meta, Struct, structs
 
 from harbench.datasets.registry import same_recordings
 from harbench.leaderboard.eligibility import superseded
+from harbench.results.paired import jackknives
 from harbench.results.record import Record
 from harbench.results.run import BoardKey
+from harbench.results.scoring import Jackknife, unpack_predictions
 from harbench.schema.ids import ID_PATTERN
 from harbench.text import is_web_link, printable
 
@@ -40,6 +44,7 @@ class Submission(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return slug(self.name)
 
 
+@cache
 def slug(name: str) -> str:
     """A name that is safe as a folder or page on every system."""
     plain = re.sub(r"[^a-z0-9]+", "-", name.lower().replace("+", "-plus-"))[:40].strip("-")
@@ -56,10 +61,15 @@ class Entry:
     record: Record
     level: Level
     sha256: str  # of its file
+    version: int = 1  # of the model
 
     @cached_property
     def key(self) -> BoardKey:
         return self.record.board._replace(superseded=superseded(self.record))
+
+    @cached_property
+    def f1(self) -> Jackknife:
+        return jackknives(self.record)["macro_f1"]
 
     @property
     def pretrained_on(self) -> list[str]:
@@ -79,8 +89,20 @@ class Entry:
         return self.record.metrics["macro_f1"]
 
     @property
+    def predictions_digest(self) -> bytes:
+        """Unpacked, since two versions of zlib pack them differently."""
+        return sha256(unpack_predictions(self.record.predictions, self.record.n_test).tobytes()).digest()
+
+    @property
     def path(self) -> str:
         return filed_path(self.model, self.record)
+
+
+def by_model(entries: Iterable[Entry]) -> dict[Submission, list[Entry]]:
+    own = defaultdict(list)
+    for entry in entries:
+        own[entry.model].append(entry)
+    return {model: own[model] for model in sorted(own, key=lambda model: model.slug)}
 
 
 def filed_path(model: Submission, record: Record) -> str:

@@ -1,15 +1,16 @@
 """A model's one score on a suite, and the order of the filed models."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from harbench.leaderboard.boards import Board, places
+from harbench.leaderboard.boards import UNRANKED, Board, Place, entries_of, places
 from harbench.leaderboard.eligibility import superseded
-from harbench.leaderboard.submission import Entry, Submission
+from harbench.leaderboard.identity import is_named_as_baseline
+from harbench.leaderboard.submission import Entry, Submission, by_model
 from harbench.leaderboard.suites import SUITES, Suite
 from harbench.results.paired import jackknives
 from harbench.results.record import Record
@@ -23,6 +24,7 @@ class SuiteResult:
 
     suite: Suite
     records: Mapping[BoardKey, Record]
+    filed: Mapping[BoardKey, Entry] = field(default_factory=dict)  # whose jackknives are computed once
 
     @property
     def first(self) -> Record:
@@ -46,7 +48,9 @@ class SuiteResult:
         """A person or day is left out of all of a dataset's runs at once, since those are not independent."""
         by_dataset = defaultdict(list)
         for key in self.suite.boards:
-            by_dataset[self.records[key].test_dataset].append((self.suite.weights[key], self.records[key]))
+            record = self.records[key]
+            f1 = self.filed[key].f1 if self.filed else jackknives(record)["macro_f1"]
+            by_dataset[record.test_dataset].append((self.suite.weights[key], record, f1))
         return Sum([_weighted(own) for own in by_dataset.values()])
 
     def mean(self, keys: Iterable[BoardKey]) -> float | None:
@@ -58,15 +62,14 @@ class SuiteResult:
         return float(np.average(scores, weights=list(weights.values())))
 
 
-def _weighted(records: list[tuple[float, Record]]) -> Jackknife:
-    groups = sorted({group.id for _, record in records for group in record.groups})
+def _weighted(records: list[tuple[float, Record, Jackknife]]) -> Jackknife:
+    groups = sorted({group.id for _, record, _ in records for group in record.groups})
     estimate, left_out = 0.0, np.zeros(len(groups))
-    for weight, record in records:
-        own = jackknives(record)["macro_f1"]
+    for weight, record, own in records:
         without = dict(zip((group.id for group in record.groups), own.left_out, strict=False))
         estimate += weight * own.estimate
         left_out += weight * np.array([without.get(group, own.estimate) for group in groups])
-    has_interval = all(len(record.groups) > 1 for _, record in records)
+    has_interval = all(len(record.groups) > 1 for _, record, _ in records)
     return Jackknife(estimate, left_out if has_interval else left_out[:0])
 
 
@@ -87,9 +90,11 @@ def suite_results(suite: Suite, records: Iterable[Record]) -> list[SuiteResult]:
 class SuiteStanding:
     model: Submission
     result: SuiteResult
-    entries: tuple[Entry, ...]
-    rank: int | None = None
-    with_leader: bool = False
+    place: Place = UNRANKED
+
+    @property
+    def entries(self) -> list[Entry]:
+        return list(self.result.filed.values())
 
     @property
     def unranked_because(self) -> str | None:
@@ -101,27 +106,24 @@ class SuiteStanding:
 
 def suite_standings(suite: Suite, entries: Iterable[Entry]) -> list[SuiteStanding]:
     """The ranked models, best first, and then the others that have any of its runs, fullest first."""
-    by_model = defaultdict(list)
-    for entry in entries:
-        if is_run_of(suite, entry.record):
-            by_model[entry.model].append(entry)
+    models = by_model(entry for entry in entries if entry.key in suite.weights)
     standings = [
-        SuiteStanding(model, SuiteResult(suite, {entry.key: entry.record for entry in own}), tuple(own))
-        for model, own in sorted(by_model.items(), key=lambda pair: (-len(pair[1]), pair[0].slug))
+        SuiteStanding(model, SuiteResult(suite, {e.key: e.record for e in own}, {e.key: e for e in own}))
+        for model, own in sorted(models.items(), key=lambda pair: -len(pair[1]))
     ]
     ranked = [one for one in standings if not one.unranked_because]
     placed = (
-        replace(ranked[index], rank=rank, with_leader=with_leader)
-        for index, rank, with_leader in places([one.result.score for one in ranked])
+        replace(ranked[index], place=place)
+        for index, place in places([one.result.score for one in ranked]).items()
     )
     return [*placed, *(one for one in standings if one.unranked_because)]
 
 
 def bar_of(suite: Suite, standings: Iterable[SuiteStanding]) -> SuiteStanding | None:
-    """Known by its code, since anyone may submit under any name."""
-    wanted = ("baseline", f"harbench/baselines/{suite.bar}.py")
-    ranked = (one for one in standings if one.rank)
-    return next((o for o in ranked if (o.result.first.code.kind, o.result.first.code.entry) == wanted), None)
+    ranked = (
+        one for one in standings if one.place.rank and is_named_as_baseline(one.model.name, one.result.first)
+    )
+    return next((one for one in ranked if one.model.slug == suite.bar), None)
 
 
 def beats(result: SuiteResult, other: SuiteResult) -> bool:
@@ -129,11 +131,15 @@ def beats(result: SuiteResult, other: SuiteResult) -> bool:
     return (result.score - other.score).interval(low=-1)[0] > 0
 
 
-def filled_suites(boards: Iterable[Board]) -> dict[Suite, list[SuiteStanding]]:
+Standings = Mapping[Suite, Sequence[SuiteStanding]]
+
+
+def all_standings(boards: Iterable[Board]) -> Standings:
+    entries = entries_of(boards)
+    return {suite: suite_standings(suite, entries) for suite in SUITES.values()}
+
+
+def filled_suites(standings: Standings) -> Standings:
     """The models that have every run of a suite, for the suites that have any."""
-    entries = [standing.entry for board in boards for standing in board.standings]
-    found = {
-        suite: [one for one in suite_standings(suite, entries) if one.result.has_every_run]
-        for suite in SUITES.values()
-    }
-    return {suite: standings for suite, standings in found.items() if standings}
+    found = {suite: [one for one in own if one.result.has_every_run] for suite, own in standings.items()}
+    return {suite: own for suite, own in found.items() if own}

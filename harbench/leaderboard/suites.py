@@ -83,7 +83,8 @@ _ARAS = _joined(*(_self(home, "resident_1", "resident_2") for home in ("aras_a",
 
 WEARABLES = Suite(
     name="wearables",
-    summary="New people, on eight wearable datasets. The mean macro-F1 under self.",
+    summary="Tests on new people, in eight wearable datasets. The score is the mean macro-F1 under the "
+    "protocol self.",
     parts={
         "self": _joined(
             *map(_self, ("hapt", "motionsense", "usc_had", "dsads", "hugadb", "wharf")),
@@ -95,8 +96,8 @@ WEARABLES = Suite(
 
 UNSEEN = Suite(
     name="unseen",
-    summary="New studies, after training on the six others at all their placements. The mean of three "
-    "regions' mean macro-F1 under cross-acc.",
+    summary="Tests on a whole new study, after training on six others. The score is the mean over three "
+    "body regions of the macro-F1 under the protocol cross-acc.",
     parts={
         "Hip and leg": _unseen("hapt", "motionsense", "usc_had", "selfback@thigh", "pdiot@pocket"),
         "Chest": _unseen("pdiot@chest", "dsads@torso"),
@@ -106,8 +107,8 @@ UNSEEN = Suite(
 
 HOMES_SUITE = Suite(
     name="homes",
-    summary="New days in six homes, and each home after training on the other five. The mean of the mean "
-    "macro-F1 under self and under cross-home.",
+    summary="Tests on new days in six homes, and on each home after training on the other five. The score "
+    "is the mean macro-F1, in which both halves count equally.",
     parts={
         "New days": _joined(_ARAS, *map(_self, sorted(HOMES - _ARAS.keys()))),
         "New homes": {
@@ -119,15 +120,16 @@ HOMES_SUITE = Suite(
 
 PRETRAINED = Suite(
     name="pretrained",
-    summary="Frozen embeddings of six new studies, after one pretraining without labels on five others. The "
-    "mean of the 5-shot and the all-label mean macro-F1 under probe.",
+    summary="Tests frozen embeddings on six new studies, after pretraining without labels on five others. "
+    "The score is the mean macro-F1 with 5 labelled windows a class and with all labels.",
     parts={"5-shot": _probed("5-shot", *DRAWS), "All labels": _probed(ALL_LABELS, ALL_LABELS)},
     bar="features",
 )
 
 CLASSIC = Suite(
     name="classic",
-    summary="New people or days, on the datasets that papers use most. The mean macro-F1 under self.",
+    summary="Tests on new people or days, in the datasets that papers use most. The score is the mean "
+    "macro-F1 under the protocol self.",
     parts={
         "self": _joined(
             *map(_self, ("uci_har", "pamap2", "wisdm")),

@@ -15,6 +15,7 @@ from harbench.leaderboard.checks import (
     folder_failures,
     split_problems,
 )
+from harbench.leaderboard.identity import mistakable
 from harbench.leaderboard.publish import Tables, mark_rerun
 from harbench.leaderboard.rerun import rerun
 from harbench.leaderboard.rescore import Stored, stored_datasets
@@ -42,7 +43,7 @@ def verify(
         )
     contents = folder.read_contents(path)
     verdicts = check_all(contents.records, stored, contents.pins)
-    if problems := folder_failures(path, contents, verdicts):
+    if problems := folder_failures(path, contents, verdicts) or mistakable(contents.entries.values()):
         raise Refused(problems, _FAILED)
     if stale := tables(path, make_boards(contents.entries.values())).paths(path):
         raise Refused(

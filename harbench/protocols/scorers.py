@@ -8,6 +8,14 @@ import numpy as np
 from harbench.protocols.trials import Rows
 from harbench.schema.arrays import Floats, Ints
 
+LOWER_IS_BETTER = (
+    "delay_seconds",
+    "alarm_delay_seconds",
+    "false_alarms_per_hour",
+    "fragmentation_rate",
+    "merge_rate",
+)
+
 
 @dataclass(frozen=True)
 class Totals:

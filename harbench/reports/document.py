@@ -1,7 +1,8 @@
 """Pages as plain data. Every string is text: each writer escapes it for its own format."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -10,21 +11,53 @@ class Cell:
     value: float | None = None  # a number to sort by
     high: float | None = None  # with `value`, the ends of an interval
     link: str = ""  # an http(s) address
-    page: str = ""  # another page of ours, without its suffix
+    page: str = ""  # a page of the site, without its suffix and perhaps with an #anchor
     strong: bool = False
+    small: str = ""  # a second line, on the site
+    choices: tuple[str, ...] = ()  # what the site's filter for its column finds it by
+
+
+@dataclass(frozen=True)
+class Column:
+    """How the site shows a column."""
+
+    title: str = ""  # a shorter one, which its group makes clear
+    group: str = ""
+    page: str = ""
+    under: str = ""  # the column whose second line it becomes
+    low_is_best: bool = False
 
 
 @dataclass(frozen=True)
 class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+    columns: Mapping[str, Column] = field(default_factory=dict)  # by their titles in the header
 
     def is_numeric(self, column: int) -> bool:
         return any(row[column].value is not None for row in self.rows)
 
     def without_empty_columns(self) -> "Table":
         kept = [at for at in range(len(self.header)) if any(row[at].text for row in self.rows)]
-        return Table([self.header[at] for at in kept], [[row[at] for at in kept] for row in self.rows])
+        rows = [[row[at] for at in kept] for row in self.rows]
+        return replace(self, header=[self.header[at] for at in kept], rows=rows)
+
+
+@dataclass(frozen=True)
+class Sentences:
+    """A paragraph with links."""
+
+    parts: Sequence[str | Cell]
+
+
+@dataclass(frozen=True)
+class Commands:
+    lines: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Html:
+    markup: str  # safe as it is
 
 
 @dataclass(frozen=True)
@@ -38,6 +71,7 @@ class Figure:
     title: str
     svg: str
     file: str = ""  # where Markdown finds it
+    caption: str = ""
 
 
 @dataclass(frozen=True)
@@ -45,9 +79,18 @@ class Section:
     title: str
     blocks: Sequence["Block"]
     folded: bool = False  # the site shows it on a click, and Markdown leaves it out
+    anchor: str = ""
 
 
-Block = str | Table | Confusion | Figure | Section
+@dataclass(frozen=True)
+class Group:
+    """On the site, blocks side by side, in small print, or sections as tabs. Markdown lists them."""
+
+    style: Literal["beside", "notes", "tabs"]
+    blocks: Sequence["Block"]
+
+
+Block = str | Sentences | Commands | Html | Table | Confusion | Figure | Section | Group
 
 
 @dataclass(frozen=True)
@@ -55,6 +98,7 @@ class Page:
     path: str  # without a suffix
     title: str
     blocks: Sequence[Block]
+    keywords: str = ""  # what the site's search finds it by, besides its title
 
     @property
     def root(self) -> str:
@@ -70,6 +114,11 @@ def amount(value: float | None) -> Cell:
     if value is None:
         return Cell("")
     return Cell(f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}", value)
+
+
+def linked(cells: Iterable[Cell]) -> list[str | Cell]:
+    """With commas between them."""
+    return [part for cell in cells for part in (", ", cell)][1:]
 
 
 def span(bounds: tuple[float, float] | None) -> Cell:

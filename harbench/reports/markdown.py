@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
-from harbench.reports.document import Block, Cell, Figure, Page, Section, Table
+from harbench.reports.document import Block, Cell, Figure, Group, Page, Section, Table
 from harbench.text import is_web_link, printable
 
 # Markup, and what GitHub would turn into a link, a formula or an emoji. `_` inside a word is none.
@@ -33,6 +33,8 @@ def _blocks(blocks: Sequence[Block], root: str, level: int) -> Iterator[str]:
                 yield _table(block, root)
             case Figure() if block.file:
                 yield f"![{escape(block.title)}]({quote(root + block.file)})"
+            case Group():
+                yield from _blocks(block.blocks, root, level)
             case Section(folded=False):
                 yield f"{'#' * level} {escape(block.title)}"
                 yield from _blocks(block.blocks, root, level + 1)
@@ -48,6 +50,6 @@ def _cell(cell: Cell, root: str) -> str:
     text = escape(cell.text)
     if is_web_link(cell.link):
         text = f"[{text}]({html.escape(quote(cell.link, safe=':/?#@&=+%,;'))})"
-    elif cell.page.startswith("boards/"):  # the other pages are on the site alone
+    elif cell.page.rpartition("/")[0] == "boards":  # a protocol. The other pages are on the site alone
         text = f"[{text}]({quote(root + cell.page)}.md)"
     return f"**{text}**" if cell.strong else text

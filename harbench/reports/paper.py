@@ -8,6 +8,7 @@ from typing import get_args
 from msgspec import structs
 
 from harbench.errors import HarbenchError
+from harbench.leaderboard.identity import identity
 from harbench.leaderboard.published import published_entries
 from harbench.leaderboard.submission import Entry
 from harbench.models.declared import Declared
@@ -109,10 +110,11 @@ def _beside(records: Sequence[Record], names: Sequence[str]) -> list[Record]:
 
 
 def _as_published(entry: Entry) -> Record:
-    """What its submitter declared counts as what it was seen to do."""
+    """An entry is one model, and what its submitter declared counts as what it was seen to do."""
     return structs.replace(
         entry.record,
         model=entry.model.name + PUBLISHED,
+        code=structs.replace(entry.record.code, sha256=identity(entry.record).code, base_sha256=None),
         loaded=dict.fromkeys(entry.pretrained_on + ["outside data"] * bool(entry.outside_data), ""),
         declared=Declared(rate=entry.record.declared.rate),
         unranked_because=["the model was pretrained on the test data"] * entry.saw_target,

@@ -83,10 +83,6 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return corrected
 
 
-def holm_rejects(p_values: Sequence[float]) -> list[bool]:
-    return [p <= ALPHA for p in holm(p_values)]
-
-
 def _test_set(record: Record) -> object:
     groups = [(g.id, {record.classes[y]: count for y, count in support(g).items()}) for g in record.groups]
     data = record.fingerprints.get(record.test_dataset), name_parts(record.test)[1]

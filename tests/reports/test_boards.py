@@ -18,7 +18,7 @@ from harbench.reports.document import Section, Table
 from harbench.reports.markdown import escape
 from harbench.reports.site.costs import cost_blocks
 from harbench.reports.site.model_page import private_model_page
-from harbench.reports.tables.boards import caveats
+from harbench.reports.tables.notes import caveats
 from harbench.results.record import Hardware
 from tests.support.leaderboard import HOSTILE, POOL, made, protocol_with_variants, tree
 

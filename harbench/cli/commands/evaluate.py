@@ -155,7 +155,7 @@ def _print_suite_scores(name: str, records: "list[Record]") -> None:
     from harbench.reports.tables.suites import suite_table, verdict
 
     suite = suites.suite(name)
-    published = [one for one in suite_standings(suite, published_entries()) if one.rank]
+    published = [one for one in suite_standings(suite, published_entries()) if one.place.rank]
     if results := suite_results(suite, records):
         if published:
             print_tables({"The published models.": suite_table(suite, published, columns=False)}, None)

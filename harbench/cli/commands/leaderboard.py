@@ -53,7 +53,7 @@ def command(
     else:
         tables = _board_tables(boards, dataset, protocol) if path or narrowed else {}
         tables |= {} if narrowed else _suite_tables(boards)
-        print_tables(tables, form)
+        _print(tables, form)
         if not tables:
             say("No board has a record" + (" for that choice." if boards else " yet."))
         elif not (path or narrowed):
@@ -61,30 +61,39 @@ def command(
     if site:
         from harbench.reports.site.writing import write_site
 
-        write_site(boards, (path or published_folder()).resolve().parent / "cards", site)
+        write_site(boards, path or published_folder(), site)
         say(f"Wrote the site. Open {site / 'index.html'}.")
 
 
+def _print(tables: "dict[str, Table]", form: Format | None) -> None:
+    from harbench.reports.tables.notes import CHECKED, DECLARED
+
+    print_tables(tables, form)
+    if tables and not form:
+        print(f"{CHECKED} {DECLARED}")
+
+
 def _print_suite(suite: "Suite", boards: "list[Board]", form: Format | None, *, json: bool) -> None:
+    from harbench.leaderboard.boards import entries_of
     from harbench.leaderboard.suite_scores import suite_standings
     from harbench.reports.tables.suites import score_rows, suite_table, table_title
 
-    standings = suite_standings(suite, (one.entry for board in boards for one in board.standings))
+    standings = suite_standings(suite, entries_of(boards))
     if json:
         print_json(score_rows(standings))
     elif standings:
-        print_tables({table_title(suite, standings): suite_table(suite, standings)}, form)
+        _print({table_title(suite, standings): suite_table(suite, standings)}, form)
     else:
         say(f"No model has a run of the suite {suite.name} yet.")
 
 
 def _suite_tables(boards: "list[Board]") -> "dict[str, Table]":
-    from harbench.leaderboard.suite_scores import filled_suites
+    from harbench.leaderboard.suite_scores import all_standings, filled_suites
     from harbench.reports.tables.suites import suite_table, table_title
 
     return {
         table_title(suite, standings): suite_table(suite, standings, columns=False)
-        for suite, standings in filled_suites(boards).items()
+        for suite, standings in filled_suites(all_standings(boards)).items()
     }
 
 
@@ -93,7 +102,8 @@ def _board_tables(
 ) -> "dict[str, Table]":
     from harbench.datasets.registry import expand
     from harbench.protocols import registry
-    from harbench.reports.tables.boards import board_table, caveats
+    from harbench.reports.tables.boards import board_table
+    from harbench.reports.tables.notes import caveats
 
     targets = {name for text in datasets or () for name in ([text.lower()] if "@" in text else expand(text))}
     protocols = [registry.protocol(protocol).name] if protocol else list(registry.PROTOCOLS)

@@ -33,7 +33,10 @@ def command(
     pretrained_on: Annotated[
         list[str] | None, Option(metavar="ID", help="A harbench dataset that the model saw beforehand.")
     ] = None,
-    replace: Annotated[bool, Option("--replace", help="Replace what is filed under this name.")] = False,
+    replace: Annotated[
+        bool,
+        Option("--replace", help="Overwrite your entry's records or details, or file a new version of it."),
+    ] = False,
 ) -> None:
     """File result records on the leaderboards."""
     from harbench.leaderboard.filing import read_offer
@@ -51,6 +54,8 @@ def command(
         details = _ask([field for field in _QUESTIONS if field != "name" or len(offer.models) == 1])
     change = submit(offer, to, details, stale_files, overwrite=replace)
     print(f"Records filed in {to}: {change.filed}. Already there: {change.already_filed}.")
+    for entry, version in change.versions.items():
+        print(f"This is version {version} of {entry}. Earlier versions are kept, but are on no board.")
     branch = f"results-{change.slugs[0]}"
     paths = [path.as_posix() for path in (to, to.parent / "README.md") if path.exists()]
     print("\nTo publish them, run these in your fork, and open a pull request:")

@@ -39,11 +39,13 @@ def command(
     if path or rerun or not data:
         from harbench.leaderboard.verification import verify
         from harbench.reports.site.generated import stale_files
+        from harbench.reports.tables.notes import DECLARED
 
         levels = Counter(verify(path or Path("leaderboards"), stale_files, rerun, dataset or ()).values())
         print(f"Records verified: {levels.total()}.")
         for level, count in sorted(levels.items()):
             print(f"  {count} {_MEANINGS[level]}")
+        print(DECLARED)
 
 
 def _check_store() -> None:

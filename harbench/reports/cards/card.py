@@ -24,10 +24,13 @@ def best_card(description: Description, manifest: Manifest | None) -> str:
     return dataset_card(description, None if shipped else manifest)
 
 
+def card_title(description: Description) -> str:
+    return description.id + f": {description.title}" * (description.title != description.id)
+
+
 def card_markdown(description: Description, sections: Mapping[str, str]) -> str:
-    title = description.id + f": {description.title}" * (description.title != description.id)
     blocks = [f"## {heading}\n\n{text}" if heading else text for heading, text in sections.items()]
-    return "\n\n".join([f"# {escape(title)}", *blocks]) + "\n"
+    return "\n\n".join([f"# {escape(card_title(description))}", *blocks]) + "\n"
 
 
 def card_sections(
@@ -58,6 +61,10 @@ def card_sections(
     return {heading: text for heading, text in texts.items() if text}
 
 
+def picture_markdown(description: Description, path: str) -> str:
+    return f"![A labelled stretch of {escape(description.id)}]({quote(path)})"
+
+
 def _opening(description: Description, manifest: Manifest | None, picture: str) -> Iterator[str]:
     yield paragraph(description.summary)
     if not (manifest and manifest.imported):
@@ -65,7 +72,7 @@ def _opening(description: Description, manifest: Manifest | None, picture: str) 
         yield f"{checked} {escape(description.checked_note)}".strip()
         yield code(f"harbench fetch {description.id}")
     if picture:
-        yield f"![A labelled stretch of {escape(description.id)}]({quote(picture)})"
+        yield picture_markdown(description, picture)
 
 
 def _content(description: Description, facts: Facts | None, manifest: Manifest | None) -> Iterator[str]:

@@ -1,14 +1,23 @@
 """Score against latency and size. Each machine has its own table and plot, so timings are never mixed."""
 
-import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import median
 
-from harbench.leaderboard.boards import Standing
-from harbench.reports.document import Block, Figure, Table, amount, number
-from harbench.reports.site.templating import fill
-from harbench.reports.tables.boards import label, model_cell, rank_cell
-from harbench.results.record import Cost, Hardware
+from harbench.leaderboard.submission import Submission
+from harbench.reports.document import Block, Column, Group, Table, amount, number
+from harbench.reports.links import model_cell
+from harbench.reports.site.pareto import Point, pareto_plot
+from harbench.reports.tables.boards import label
+from harbench.results.record import Cost, Hardware, Record
+
+LATENCY, SIZE, FIT_CPU = "Latency, ms", "Size, kB", "Fit, CPU s"
+MEANING = (
+    "Latency is the time that the trained model takes on a CPU to answer one window, features included. Size "
+    "is that of the trained model as a Python pickle, without its libraries. Fit is the time to train it "
+    "once. Times compare only between models that ran on the same machine."
+)
 
 
 def hardware_name(hardware: Hardware) -> str:
@@ -16,65 +25,69 @@ def hardware_name(hardware: Hardware) -> str:
     return ", ".join(filter(None, (hardware.cpu, hardware.accelerator, threads, hardware.system)))
 
 
-def cost_columns(cost: Cost) -> dict[str, float | None]:
-    return {
-        "Latency, ms": cost.latency_ms,
-        "Size, kB": None if cost.size_bytes is None else cost.size_bytes / 1000,
+def cost_columns(cost: Cost) -> dict[str, float]:
+    columns = {
+        LATENCY: cost.latency_ms,
+        SIZE: None if cost.size_bytes is None else cost.size_bytes / 1000,
         "Fit, s": cost.fit_seconds,
-        "Fit, CPU s": cost.fit_cpu_seconds or None,
+        FIT_CPU: cost.fit_cpu_seconds or None,
         "Adapt, s": cost.adapt_seconds or None,
-    } | {label(name): value for name, value in cost.figures.items()}
+    }
+    own = {label(name): value for name, value in cost.figures.items() if label(name) not in columns}
+    return {name: value for name, value in (columns | own).items() if value is not None}
 
 
-def cost_blocks(standings: Sequence[Standing]) -> list[Block]:
-    by_machine = defaultdict(list)
-    for standing in standings:
-        by_machine[hardware_name(standing.entry.record.hardware)].append(standing)
+@dataclass(frozen=True)
+class Costed:
+    model: Submission
+    score: float
+    machine: str
+    costs: dict[str, float]
+
+    @classmethod
+    def of(cls, model: Submission, score: float, records: Sequence[Record]) -> "Costed":
+        """The median over several runs."""
+        each = [cost_columns(record.cost) for record in records]
+        costs = {name: median(own[name] for own in each) for name in each[0] if all(name in o for o in each)}
+        return cls(
+            model, score, " and ".join(sorted({hardware_name(one.hardware) for one in records})), costs
+        )
+
+
+def by_machine(models: Iterable[Costed]) -> dict[str, list[Costed]]:
+    """The machine with most models first."""
+    found = defaultdict(list)
+    for one in models:
+        found[one.machine].append(one)
+    return dict(sorted(found.items(), key=lambda pair: (-len(pair[1]), pair[0])))
+
+
+def cost_plots(models: Sequence[Costed]) -> list[Block]:
+    plots = [
+        *(
+            plot
+            for name, own in by_machine(models).items()
+            for plot in _plot(own, LATENCY, f"Timed on {name}.")
+        ),
+        *_plot(models, SIZE),
+    ]
+    front = "The line joins the Pareto front: the models that no other model beats on both score and cost. "
+    return [front * bool(plots) + MEANING, Group("beside", plots)]
+
+
+def cost_table(models: Sequence[Costed]) -> list[Block]:
     blocks: list[Block] = []
-    for machine, own in sorted(by_machine.items()):
-        costs = [cost_columns(standing.entry.record.cost) for standing in own]
-        names = list(dict.fromkeys(name for cost in costs for name in cost))
+    for machine, own in by_machine(models).items():
+        names = list(dict.fromkeys(name for one in own for name in one.costs))
         rows = [
-            [
-                rank_cell(s),
-                model_cell(s.entry.model),
-                number(s.entry.score),
-                *(amount(cost.get(n)) for n in names),
-            ]
-            for s, cost in zip(own, costs, strict=True)
+            [model_cell(one.model), number(one.score), *(amount(one.costs.get(name)) for name in names)]
+            for one in own
         ]
-        blocks += [
-            f"Timed on {machine}. Points are numbered by rank.",
-            *_scatter(own, "Latency, ms"),
-            *_scatter(own, "Size, kB"),
-            Table(["Rank", "Model", "Macro-F1", *names], rows).without_empty_columns(),
-        ]
+        columns = dict.fromkeys(names, Column(low_is_best=True))
+        blocks += [f"Timed on {machine}.", Table(["Model", "Macro-F1", *names], rows, columns)]
     return blocks
 
 
-def _scatter(standings: Sequence[Standing], axis: str) -> list[Figure]:
-    costs = ((standing, cost_columns(standing.entry.record.cost)[axis]) for standing in standings)
-    powers = [(standing, math.log10(cost)) for standing, cost in costs if cost]
-    if len(powers) < 2:
-        return []
-    low = math.floor(min(power for _, power in powers))
-    high = math.floor(max(power for _, power in powers)) + 1
-    bottom = min(0.9, math.floor(10 * min(standing.entry.score for standing, _ in powers)) / 10)
-
-    def x(power: float) -> int:
-        return round(46 + 274 * (power - low) / (high - low))
-
-    def y(score: float) -> int:
-        return round(200 - 186 * (score - bottom) / (1 - bottom))
-
-    title = f"Macro-F1 against {axis}"
-    ticks = range(low, high + 1, (high - low) // 7 + 1)
-    svg = fill(
-        "scatter.svg",
-        title=title,
-        axis=f"{axis} (log scale)",
-        x_ticks=[(x(power), f"{float(f'1e{power}'):g}") for power in ticks],
-        y_ticks=[(y(at), f"{at:.2f}") for at in (bottom + (1 - bottom) * step / 5 for step in range(6))],
-        points=[(x(power), y(s.entry.score), s.rank, s.entry.model.name) for s, power in powers],
-    )
-    return [Figure(title, svg)]
+def _plot(models: Iterable[Costed], cost: str, note: str = "") -> list[Block]:
+    points = [Point(one.model.name, one.costs[cost], one.score) for one in models if one.costs.get(cost)]
+    return [pareto_plot(points, cost, note)] if points[1:] else []

@@ -10,7 +10,7 @@ from harbench.leaderboard.submission import Submission
 from harbench.protocols.registry import PROTOCOLS
 from harbench.reports.document import Block, Figure
 from harbench.reports.site.templating import fill
-from harbench.reports.tables.boards import classes_scored
+from harbench.reports.tables.notes import classes_scored
 from harbench.results.record import Record
 from harbench.results.run import BoardKey
 
@@ -61,7 +61,13 @@ def heatmap(matrix: Matrix, file: str = "") -> list[Block]:
         scores=matrix.scores,
         colours=colours,
     )
-    return [Figure(title, svg, file), " ".join(classes_scored(matrix.records))]
+    notes = classes_scored(matrix.records)
+    if any(source == target for source, target in matrix.scores):
+        notes.append(
+            "An outlined score is on the shared classes and sensors alone, so it is usually higher than that "
+            "dataset's score under self."
+        )
+    return [Figure(title, svg, file), " ".join(notes)]
 
 
 def _is_from_later_pool(key: BoardKey) -> bool:

@@ -3,75 +3,130 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from harbench.leaderboard.submission import Entry, Submission
+from harbench.leaderboard.boards import Board, Place, entries_of
+from harbench.leaderboard.submission import Entry, Submission, by_model
+from harbench.leaderboard.suite_scores import Standings
 from harbench.protocols.scorers import POOLED
-from harbench.reports.document import Block, Cell, Confusion, Page, Section, Table, amount, number, span
+from harbench.reports.document import (
+    Block,
+    Cell,
+    Column,
+    Confusion,
+    Group,
+    Page,
+    Section,
+    Table,
+    amount,
+    number,
+    span,
+)
+from harbench.reports.links import board_page, dataset_cell, model_cell, suite_cell
 from harbench.reports.site.costs import cost_columns, hardware_name
-from harbench.reports.tables.boards import (
+from harbench.reports.site.model_index import summary
+from harbench.reports.tables.boards import label, ranked_columns
+from harbench.reports.tables.notes import (
+    CHECKED,
+    DECLARED,
     caveats,
     declarations,
-    label,
+    development_notes,
     one_of_several,
     outside_data,
     pretrained_on,
 )
 from harbench.reports.tables.run_summary import chosen_cells
 from harbench.results.record import GroupCounts, Record, support
+from harbench.results.run import model_label
 from harbench.results.scoring import jackknife
 from harbench.text import listed
 
 _AGE_BANDS = ((0, "under 25"), (25, "25 to 39"), (40, "40 to 59"), (60, "60 and over"))
+_SCORES = ("Macro-F1", "95% interval", "Accuracy", "Worst group")
+_COLUMNS = ranked_columns("Macro-F1") | {"Notes": Column(under="Board")}
 
 
-def filed_model_page(model: Submission, entries: Sequence[Entry]) -> Page:
-    facts = {
-        "Authors": Cell(model.authors),
-        "Link": Cell(model.link, link=model.link),
-        "Outside training data": Cell(outside_data(entries) or "none declared"),
-        "Pretrained on": Cell(pretrained_on(entries) or "none declared"),
-    }
-    about = Table(["About", ""], [[Cell(name), cell] for name, cell in facts.items() if cell.text])
-    notes = [
-        entry.level
-        + "; pretrained on the test data" * entry.saw_target
-        + f"; superseded ({entry.key.superseded})" * bool(entry.key.superseded)
-        for entry in entries
-    ]
-    return Page(f"models/{model.slug}", model.name, [about, *_results([e.record for e in entries], notes)])
+def filed_model_pages(boards: Sequence[Board], standings: Standings) -> Iterator[Page]:
+    suites = defaultdict(list)
+    for suite, own in standings.items():
+        ranked = [one for one in own if one.place.rank]
+        for one in ranked:
+            score = one.result.score
+            rank = _rank_cell(one.place, len(ranked))
+            suites[one.model].append(
+                [suite_cell(suite), rank, number(score.estimate), span(score.interval())]
+            )
+    ranks = {one.entry: _rank_cell(one.place, len(board.ranked)) for board in boards for one in board.ranked}
+    for model, entries in by_model(entries_of(boards)).items():
+        rows = [_filed_row(entry, ranks.get(entry, Cell(""))) for entry in entries]
+        header = ["Board", "Dataset", "Rank", *_SCORES, "Checked", "Notes"]
+        on_suites = Table(["Suite", "Rank", "Score", "95% interval"], suites[model], ranked_columns("Score"))
+        notes = Group("notes", [*development_notes(entries), f"{CHECKED} {DECLARED}"])
+        blocks: list[Block] = [
+            *filter(None, [summary(entries[0])]),
+            _about(model, entries),
+            *([Section("Suites", [on_suites])] if on_suites.rows else []),
+            Section("Scores", [Table(header, rows, _COLUMNS).without_empty_columns(), notes]),
+            Section("Each result in detail", _each([entry.record for entry in entries])),
+        ]
+        yield Page(model_cell(model).page, model.name, blocks, f"{summary(entries[0])} {model.authors}")
 
 
 def private_model_page(records: Sequence[Record]) -> Page:
     from harbench.reports.training_plots import learning_sections
 
-    notes = ["unranked" * (not record.ranked) for record in records]
-    return Page("report", records[0].label, _results(records, notes, learning_sections))
+    rows = [
+        [Cell(record.title), *_scores(record), _notes(record, "unranked" * (not record.ranked))]
+        for record in records
+    ]
+    scores = Table(["Board", *_SCORES, "Notes"], rows, _COLUMNS).without_empty_columns()
+    return Page("report", records[0].label, [Section("Scores", [scores]), *_each(records, learning_sections)])
 
 
-def _results(
-    records: Sequence[Record],
-    notes: Sequence[str],
-    more: Callable[[Record], Iterable[Block]] = lambda record: (),
-) -> list[Block]:
-    rows = []
-    for record, note in zip(records, notes, strict=True):
-        worst, score = _worst_group(record)
-        rows.append(
-            [
-                *(
-                    Cell(record.title),
-                    number(record.metrics["macro_f1"]),
-                    span(record.interval.get("macro_f1")),
-                ),
-                *(number(record.metrics["accuracy"]), Cell(f"{score:.3f} ({worst})", score)),
-                Cell("; ".join(filter(None, (note, "transductive" * record.transductive)))),
-            ]
-        )
-    header = ["Board", "Macro-F1", "95% interval", "Accuracy", "Worst group", "Notes"]
-    details = [
+def _about(model: Submission, entries: Sequence[Entry]) -> Table:
+    first, version = entries[0].record, entries[0].version
+    earlier = f". Earlier versions are kept in records/{model.slug}/ of the leaderboards folder" * (
+        version > 1
+    )
+    facts = {
+        "Authors": Cell(model.authors),
+        "Link": Cell(model.link, link=model.link),
+        "Version": Cell(f"{version}{earlier}"),
+        "Parameters": Cell(model_label("", first.params, first.grid).strip()),
+        "Code hash": Cell(", ".join(sorted({entry.record.code.digest[:12] for entry in entries}))),
+        "Outside training data": Cell(outside_data(entries) or "none declared"),
+        "Pretrained on": Cell(pretrained_on(entries) or "none declared"),
+    }
+    return Table([], [[Cell(name), cell] for name, cell in facts.items() if cell.text])
+
+
+def _rank_cell(place: Place, models: int) -> Cell:
+    return Cell(f"{place.rank} of {models}", place.rank, strong=place.with_leader)
+
+
+def _filed_row(entry: Entry, rank: Cell) -> list[Cell]:
+    record, key = entry.record, entry.key
+    notes = _notes(record, "pretrained on the test data" * entry.saw_target)
+    board = Cell(str(key), page=board_page(key))
+    return [board, dataset_cell(record.test), rank, *_scores(record), Cell(entry.level), notes]
+
+
+def _scores(record: Record) -> list[Cell]:
+    worst, score = _worst_group(record)
+    return [
+        *(number(record.metrics["macro_f1"]), span(record.interval.get("macro_f1"))),
+        *(number(record.metrics["accuracy"]), Cell(f"{score:.3f} ({worst})", score)),
+    ]
+
+
+def _notes(record: Record, note: str) -> Cell:
+    return Cell("; ".join(filter(None, (note, "transductive" * record.transductive))))
+
+
+def _each(records: Sequence[Record], more: Callable[[Record], Iterable[Block]] = lambda _: ()) -> list[Block]:
+    return [
         Section(record.title, [*_details(record), *more(record)], folded=len(records) > 1)
         for record in records
     ]
-    return [Section("Scores", [Table(header, rows).without_empty_columns()]), *details]
 
 
 def _worst_group(record: Record) -> tuple[str, float]:
@@ -85,9 +140,7 @@ def _details(record: Record) -> list[Block]:
         for name, one in record.per_class.items()
         if one.support
     ]
-    costs = [
-        [Cell(name), amount(value)] for name, value in cost_columns(record.cost).items() if value is not None
-    ]
+    costs = [[Cell(name), amount(value)] for name, value in cost_columns(record.cost).items()]
     libraries = ", ".join(f"{name} {version}" for name, version in record.libraries.items())
     made = (
         f"Run on {record.created[:10]} with {libraries}, on {hardware_name(record.hardware)}. "

@@ -1,5 +1,6 @@
 """Fills the templates. Every value is escaped unless it is Markup."""
 
+import re
 from functools import cache
 from typing import Any
 
@@ -26,4 +27,10 @@ def _environment() -> Environment:
     )
     environment.tests["web_link"] = is_web_link
     environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["breakable"] = _breakable
     return environment
+
+
+def _breakable(text: str) -> Markup:
+    """`selfback@wrist` may wrap before its placement."""
+    return Markup("<wbr>").join(re.split("(?=[@:])", printable(text)))

@@ -1,27 +1,64 @@
 """The static site."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from harbench.datasets import registry
 from harbench.errors import HarbenchError
 from harbench.hub.atomic import write_atomically
-from harbench.leaderboard.boards import Board
-from harbench.reports.site.board_pages import by_model, overview, protocol_pages
-from harbench.reports.site.card_pages import CARDS_INDEX, card_files, card_pages
-from harbench.reports.site.model_page import filed_model_page
+from harbench.leaderboard.boards import Board, entries_of
+from harbench.leaderboard.published import published_folder
+from harbench.leaderboard.suite_scores import all_standings
+from harbench.leaderboard.suites import SUITES
+from harbench.reports import links
+from harbench.reports.cards.catalogue import picture_path
+from harbench.reports.document import Page
+from harbench.reports.site.board_pages import board_pages
+from harbench.reports.site.dataset_pages import dataset_pages
+from harbench.reports.site.front_page import front_page
+from harbench.reports.site.model_index import model_index
+from harbench.reports.site.model_page import filed_model_pages
 from harbench.reports.site.web_page import web_page
+from harbench.schema import Description
 
 _LISTING = ".harbench-site"  # the files that we wrote, and so may replace or remove
+_MENU = {links.FRONT: "Suites", links.DATASETS: "Datasets", links.MODELS: "Models", links.BOARDS: "Boards"}
 
 
-def write_site(boards: Sequence[Board], cards: Path, out: Path) -> None:
-    protocols, card_paths = protocol_pages(boards), card_files(cards)
-    menu = {"index": "Overview"} | {page.path: page.path.removeprefix("boards/") for page in protocols}
-    if any(name.endswith(".md") for name in card_paths):
-        menu[CARDS_INDEX] = "Datasets"
-    models = [filed_model_page(model, entries) for model, entries in by_model(boards).items()]
-    files = {f"{page.path}.html": web_page(page, menu) for page in (overview(boards), *protocols, *models)}
-    _replace(out, files | card_pages(card_paths, menu))
+def write_site(boards: Sequence[Board], root: Path, out: Path) -> None:
+    """`root` is the leaderboards folder. The menu leads to the manual if MkDocs has built that in `out`."""
+    descriptions = [converter.description for converter in registry.converters().values()]
+    standings, pictures = all_standings(boards), _pictures(descriptions, root)
+    kinds = {
+        "dataset": list(dataset_pages(descriptions, boards, pictures)),
+        "model": [model_index(entries_of(boards), standings), *filed_model_pages(boards, standings)],
+        "board": list(board_pages(boards)),
+    }
+    menu = _MENU | ({links.MANUAL: "Manual"} if (out / f"{links.MANUAL}.html").is_file() else {})
+    pages = [front_page(boards, standings), *(page for own in kinds.values() for page in own)]
+    files = {f"{page.path}.html": web_page(page, menu) for page in pages}
+    files |= {f"cards/{name}": path.read_bytes() for name, path in pictures.items()}
+    _replace(out, files | {"search.js": _search_index(kinds.items())})
+
+
+def _pictures(descriptions: Sequence[Description], root: Path) -> dict[str, Path]:
+    """Those beside the folder, or else the package's. A link could lead to any file."""
+    folders = (published_folder(), published_folder().parent, root.resolve().parent)
+    found = (
+        (name, up.resolve() / "cards" / name) for up in folders for name in map(picture_path, descriptions)
+    )
+    return {name: path for name, path in found if path.is_file() and path.resolve() == path}
+
+
+def _search_index(kinds: Iterable[tuple[str, Sequence[Page]]]) -> bytes:
+    """A script, since a page on disk may not fetch a file."""
+    found = [("suite", one.name, f"{links.FRONT}.html#{one.name}", one.summary) for one in SUITES.values()]
+    for kind, pages in kinds:
+        found += [
+            (kind, one.title, f"{one.path}.html", one.keywords) for one in pages if one.path not in _MENU
+        ]
+    return f"window.PAGES = {json.dumps(found)};\n".encode()
 
 
 def _replace(out: Path, files: dict[str, bytes]) -> None:

@@ -1,22 +1,18 @@
 """The table of one board, and the one table of a task's variants."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterable, Sequence
 
-from harbench.leaderboard.boards import Board, Standing
+from harbench.leaderboard.boards import Board, Place, Standing
 from harbench.leaderboard.quoted import CITATION, quoted
 from harbench.leaderboard.submission import LEVELS, Entry, Submission
 from harbench.protocols.registry import PROTOCOLS
-from harbench.protocols.waivers import wording
-from harbench.reports.document import Cell, Table, number, span
-from harbench.results.record import Record
-from harbench.results.run import Run, model_label, with_settings
-from harbench.schema.ids import pool_name
+from harbench.protocols.scorers import LOWER_IS_BETTER
+from harbench.reports.document import Cell, Column, Table, number, span
+from harbench.reports.links import model_cell
+from harbench.reports.tables.notes import entry_notes
 
-REDUCED = "much smaller than its paper's network"
+BEHIND = ("Difference", "Its 95% interval", "p")
 
-_REDUCED = ("harbench/baselines/deepconvlstm.py", "harbench/baselines/tinyhar.py")
 _COMMON_METRICS = ("macro_f1", "accuracy", "balanced_accuracy", "weighted_f1")
 _MOST_COLUMNS = 6
 
@@ -28,43 +24,27 @@ def label(name: str) -> str:
     return words[:1].upper() + words[1:]
 
 
-def model_cell(model: Submission) -> Cell:
-    return Cell(model.name, page=f"models/{model.slug}")
+def ranked_columns(score: str) -> dict[str, Column]:
+    """Those that every ranked table has."""
+    return {
+        "Rank": Column(low_is_best=True),
+        "95% interval": Column(under=score),
+        BEHIND[0]: Column(group="Against the leader"),
+        BEHIND[1]: Column(title="95% interval", under=BEHIND[0]),
+        BEHIND[2]: Column(group="Against the leader"),
+        "Notes": Column(under="Model"),
+    }
 
 
-def rank_cell(standing: Standing) -> Cell:
-    if standing.rank is None:
-        return Cell("")
-    return Cell(f"{'T' * standing.entry.record.transductive}{standing.rank}", standing.rank)
+def rank_cell(place: Place, *, transductive: bool = False) -> Cell:
+    return Cell("") if place.rank is None else Cell(f"{'T' * transductive}{place.rank}", place.rank)
 
 
-def caveats(records: Iterable[Record]) -> list[str]:
-    """What a reader must know to interpret these scores."""
-    notes, records = [], list(records)
-    for record in records:
-        notes += [f"Waived: {wording(waiver)}" for waiver in record.waives]
-        if record.grouped_by != "subject":
-            notes.append(f"The groups of {record.test} are {record.grouped_by}s, not subjects.")
-    return [*dict.fromkeys(notes), *classes_scored(records)]
-
-
-def classes_scored(records: Iterable[Record]) -> list[str]:
-    """Across datasets they differ from target to target, and depend on the source too."""
-    by_target: dict[str, dict[str, list[str]]] = {}
-    for record in records:
-        if PROTOCOLS[record.protocol].uses_sources:
-            target = with_settings(record.test, record.overrides)
-            by_target.setdefault(target, {})[pool_name(record.train)] = record.scored_classes
-    alike = defaultdict(list)
-    for target, by_source in by_target.items():
-        every = list(dict.fromkeys(chain(*sorted(by_source.values(), key=len, reverse=True))))
-        lacking = defaultdict(list)
-        for source, own in by_source.items():
-            if missing := [name for name in every if name not in own]:
-                lacking[", ".join(missing)].append(source)
-        exceptions = (f"; from {' or '.join(sources)}, without {names}" for names, sources in lacking.items())
-        alike[", ".join(every) + "".join(exceptions)].append(target)
-    return [f"Classes scored on {', '.join(targets)}: {classes}." for classes, targets in alike.items()]
+def behind_cells(place: Place) -> list[Cell]:
+    if (behind := place.behind) is None:
+        return [Cell("", 0 if place.rank else None, small="leader" * bool(place.rank)), Cell(""), Cell("")]
+    p = Cell("<0.001", behind.p) if behind.p < 0.001 else number(behind.p)
+    return [number(behind.difference), span(behind.interval), p]
 
 
 def board_table(board: Board) -> Table:
@@ -72,29 +52,22 @@ def board_table(board: Board) -> Table:
     further = [name for name in sorted(standings[0].entry.record.metrics) if name not in _COMMON_METRICS]
     rows = []
     for standing in standings:
-        entry, record = standing.entry, standing.entry.record
-        score = number(entry.score, strong=standing.with_leader)
-        others = (number(record.metrics.get(name)) for name in ("accuracy", *further))
+        entry, record, place = standing.entry, standing.entry.record, standing.place
         rows.append(
             [
-                *(rank_cell(standing), model_cell(entry.model), score, span(record.interval.get("macro_f1"))),
-                *(*others, Cell(entry.level), _marks([standing])),
+                *(rank_cell(place, transductive=record.transductive), model_cell(entry.model)),
+                *(number(entry.score, strong=place.with_leader), span(record.interval.get("macro_f1"))),
+                *behind_cells(place),
+                *(number(record.metrics.get(name)) for name in ("accuracy", *further)),
+                *(Cell(entry.level), _marks([standing])),
             ]
         )
     for name, figure in quoted(board.key).items():
-        blanks = [Cell("")] * (2 + len(further))
+        blanks = [Cell("")] * (2 + len(BEHIND) + len(further))
         rows.append([Cell(""), Cell(name), number(figure), *blanks, Cell("quoted"), Cell(CITATION)])
-    header = [
-        "Rank",
-        "Model",
-        "Macro-F1",
-        "95% interval",
-        "Accuracy",
-        *map(label, further),
-        "Checked",
-        "Notes",
-    ]
-    return Table(header, rows).without_empty_columns()
+    scores = ["Macro-F1", "95% interval", *BEHIND, "Accuracy", *map(label, further)]
+    columns = ranked_columns("Macro-F1") | {label(name): Column(low_is_best=True) for name in LOWER_IS_BETTER}
+    return Table(["Rank", "Model", *scores, "Checked", "Notes"], rows, columns).without_empty_columns()
 
 
 def variants_table(boards: Sequence[Board]) -> Table:
@@ -118,7 +91,7 @@ def variants_table(boards: Sequence[Board]) -> Table:
         for model, own in by_model.items()
     ]
     header = ["Model", *(variant or "plain" for variant in variants), "Checked", "Notes"]
-    table = Table(header, rows).without_empty_columns()
+    table = Table(header, rows, {"Notes": Column(under="Model")}).without_empty_columns()
     if len(variants) <= max(_MOST_COLUMNS, len(rows)):
         return table
     turned = [[Cell(name), *cells] for name, *cells in zip(table.header, *table.rows, strict=True)]
@@ -137,7 +110,7 @@ def _variant_cell(standing: Standing | None, clean: Standing | None) -> Cell:
         f" ({score / clean.entry.score:.0%})" if clean and clean is not standing and clean.entry.score else ""
     )
     apart = standing.entry.record.transductive
-    return Cell(f"{score:.3f}{kept}{' T' * apart}", score, strong=standing.with_leader and not apart)
+    return Cell(f"{score:.3f}{kept}{' T' * apart}", score, strong=standing.place.with_leader and not apart)
 
 
 def _marks(standings: Iterable[Standing]) -> Cell:
@@ -148,52 +121,3 @@ def _marks(standings: Iterable[Standing]) -> Cell:
         "not ranked: pretrained on the test data": any(entry.saw_target for entry in entries),
     }
     return Cell("; ".join([*(mark for mark, holds in marks.items() if holds), *entry_notes(entries)]))
-
-
-def entry_notes(entries: Iterable[Entry]) -> list[str]:
-    """What a reader must know about the model itself."""
-    notes = []
-    for entry in entries:
-        record = entry.record
-        if (record.params or record.grid) and entry.model.name != record.label:
-            notes.append(model_label("parameters", record.params, record.grid))
-        if record.settings_beside:
-            notes.append(one_of_several(record))
-        if is_reduced(entry.record):
-            notes.append(REDUCED)
-        if entry.pretrained_on and not entry.saw_target:
-            notes.append(f"pretrained on {', '.join(entry.pretrained_on)}")
-        if entry.outside_data:
-            notes.append("outside training data")
-    return list(dict.fromkeys(notes))
-
-
-def pretrained_on(entries: Iterable[Entry]) -> str:
-    return ", ".join(sorted({name for entry in entries for name in entry.pretrained_on}))
-
-
-def outside_data(entries: Iterable[Entry]) -> str:
-    return " ".join(dict.fromkeys(entry.outside_data for entry in entries)).strip()
-
-
-def declarations(record: Record) -> Iterator[str]:
-    """What the model's file says, in sentences."""
-    declared = record.declared
-    if declared.rate:
-        yield f"{record.label} gets its windows resampled to {declared.rate:g} Hz."
-    if declared.pretrained_on:
-        yield f"{record.label} was pretrained on {', '.join(declared.pretrained_on)}."
-    if declared.outside_data:
-        yield f"{record.label} has seen outside data: {declared.outside_data}"
-
-
-def one_of_several(record: Record) -> str:
-    return f"one of {record.settings_beside + 1:,} settings that were scored on the test data"
-
-
-def is_reduced(run: Run) -> bool:
-    return (
-        run.code.kind == "baseline"
-        and run.code.entry in _REDUCED
-        and "paper" not in run.grid.get("size", [run.params.get("size")])
-    )

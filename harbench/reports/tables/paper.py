@@ -5,7 +5,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from harbench.reports.document import Cell, Table, number
-from harbench.reports.tables.boards import REDUCED, caveats, is_reduced, label, one_of_several
+from harbench.reports.tables.boards import label
+from harbench.reports.tables.notes import REDUCED, caveats, is_reduced, one_of_several
 from harbench.reports.tables.score_grid import MOST_RANKED, Block, Grid, Row, Score, datasets, grouped
 from harbench.results.across_datasets import Ranking
 from harbench.results.record import Record

@@ -8,7 +8,7 @@ from harbench.evaluation.mismatch import mismatch_notes
 from harbench.protocols.registry import PROTOCOLS
 from harbench.protocols.waivers import wording
 from harbench.reports.document import Cell, Table
-from harbench.reports.tables.boards import REDUCED, classes_scored, declarations, is_reduced
+from harbench.reports.tables.notes import REDUCED, classes_scored, declarations, is_reduced
 from harbench.reports.tables.score_grid import grouped
 from harbench.results.record import Fit, Record
 from harbench.results.run import canonical, settings_text, with_settings

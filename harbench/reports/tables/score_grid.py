@@ -12,6 +12,7 @@ import numpy as np
 from harbench.datasets.registry import same_recordings
 from harbench.leaderboard.boards import places
 from harbench.protocols.registry import PROTOCOLS
+from harbench.protocols.scorers import LOWER_IS_BETTER
 from harbench.results.across_datasets import Ranking, rank_models
 from harbench.results.paired import pooled, upper_limit
 from harbench.results.record import Record
@@ -21,13 +22,6 @@ from harbench.schema.ids import natural_key
 
 PUBLISHED = " (published)"  # follows the name of such a model
 MOST_RANKED = 50  # models, each pair of which is tested
-LOWER_IS_BETTER = (
-    "delay_seconds",
-    "alarm_delay_seconds",
-    "false_alarms_per_hour",
-    "fragmentation_rate",
-    "merge_rate",
-)
 
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key", bound=Hashable)
@@ -116,7 +110,7 @@ class Block:
             own = (row.scores[column] for row in self.rows if column in row.scores)
             if len(fair := [score for score in own if not score.apart_because]) > 1:
                 merits = [-score.pooled if self.lower_is_better else score.pooled for score in fair]
-                found |= {fair[index] for index, _, with_leader in places(merits) if with_leader}
+                found |= {fair[index] for index, place in places(merits).items() if place.with_leader}
         return found
 
     @cached_property

@@ -6,32 +6,41 @@ from itertools import chain
 from harbench.leaderboard.boards import rank_among
 from harbench.leaderboard.suite_scores import SuiteResult, SuiteStanding, bar_of, beats
 from harbench.leaderboard.suites import Suite
-from harbench.reports.document import Cell, Table, number, span
-from harbench.reports.tables.boards import entry_notes, model_cell
+from harbench.reports.document import Cell, Column, Table, number, span
+from harbench.reports.links import board_page, dataset_cell, model_cell
+from harbench.reports.tables.boards import BEHIND, behind_cells, lowest_level, rank_cell, ranked_columns
+from harbench.reports.tables.notes import entry_notes
 from harbench.text import counted, listed
 
 
 def suite_table(suite: Suite, standings: Sequence[SuiteStanding], *, columns: bool = True) -> Table:
     """The means of its parts and, with `columns`, those behind them."""
     means = {part: list(chain(*own.values())) for part, own in suite.parts.items() if len(suite.parts) > 1}
-    if columns:
-        means |= {title: list(keys) for own in suite.parts.values() for title, keys in own.items()}
+    shown = ranked_columns("Score") | {part: Column(group="Means") for part in means}
+    for part, own in suite.parts.items() if columns else ():
+        for title, keys in own.items():
+            means[title] = list(keys)
+            pages = {board_page(key) for key in keys}
+            page = dataset_cell(keys[0].test).page if len(pages) > 1 else pages.pop()
+            group = part if len(suite.parts) > 1 else "Macro-F1 on each dataset"
+            shown[title] = Column(title=title.partition(",")[0], group=group, page=page)
     rows, bar = [], bar_of(suite, standings)
     for one in standings:
         score, reason = None if one.result.problem else one.result.score, one.unranked_because
         notes = [*([f"not ranked: {reason}"] if reason else []), *entry_notes(one.entries)]
-        if bar and one.rank:
-            notes.insert(0, "the bar" if one is bar else _against(one.result, bar))
+        if bar and one.place.rank:
+            notes.insert(0, "the model to beat" if one is bar else _against(one.result, bar))
         rows.append(
             [
-                *(Cell(str(one.rank or ""), one.rank), model_cell(one.model)),
-                number(score.estimate if score else None, strong=one.with_leader),
-                span(score.interval() if score else None),
+                *(rank_cell(one.place), model_cell(one.model)),
+                number(score.estimate if score else None, strong=one.place.with_leader),
+                *(span(score.interval() if score else None), *behind_cells(one.place)),
                 *(number(one.result.mean(keys)) for keys in means.values()),
-                Cell("; ".join(notes)),
+                *(lowest_level(one.entries), Cell("; ".join(notes))),
             ]
         )
-    return Table(["Rank", "Model", "Score", "95% interval", *means, "Notes"], rows).without_empty_columns()
+    header = ["Rank", "Model", "Score", "95% interval", *BEHIND, *means, "Checked", "Notes"]
+    return Table(header, rows, shown).without_empty_columns()
 
 
 def _against(result: SuiteResult, bar: SuiteStanding) -> str:
@@ -42,7 +51,7 @@ def _against(result: SuiteResult, bar: SuiteStanding) -> str:
 def described(suite: Suite, standings: Sequence[SuiteStanding]) -> str:
     """Its summary and, where it has a bar, whether any model clears that."""
     bar = bar_of(suite, standings)
-    others = [one for one in standings if one.rank and one is not bar]
+    others = [one for one in standings if one.place.rank and one is not bar]
     if not (bar and others):
         return suite.summary
     better = [one.model.name for one in others if beats(one.result, bar.result)]
@@ -63,7 +72,7 @@ def score_rows(standings: Sequence[SuiteStanding]) -> list[dict[str, object]]:
     return [
         {
             "model": one.model.name,
-            "score": one.result.score.estimate if one.rank else None,
+            "score": one.result.score.estimate if one.place.rank else None,
             "complete": not one.result.problem,
         }
         for one in standings

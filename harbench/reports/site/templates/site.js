@@ -1,60 +1,66 @@
 "use strict";
 
-function sortBy(table, heading) {
-  const numeric = heading.classList.contains("number");
-  const was = heading.getAttribute("aria-sort");
-  const descending = was ? was === "ascending" : numeric;
-  for (const other of heading.parentNode.cells) other.removeAttribute("aria-sort");
-  heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
-  const key = (row) => {
-    const cell = row.cells[heading.cellIndex];
-    return (numeric ? cell.dataset.value : cell.textContent) || "";
-  };
-  const rows = [...table.tBodies[0].rows].sort((first, second) => {
-    const [a, b] = [key(first), key(second)];
-    if (!a || !b) return !a - !b; // empty cells stay last
-    const order = numeric ? a - b : a.localeCompare(b, "en", { numeric: true });
-    return descending ? -order : order;
-  });
-  table.tBodies[0].append(...rows);
-}
-
-// A row or figure stays if each word is in it, in its table's header, or in a heading above it.
-function narrow(part, words) {
-  const lacking = (element, wanted) => wanted.filter((word) => !element.textContent.toLowerCase().includes(word));
-  if (part.matches("section, details")) words = lacking(part.firstElementChild, words);
-  let shown = !words.length;
-  for (const child of part.children) {
-    if (child.matches("section, details")) {
-      child.hidden = !narrow(child, words);
-    } else if (child.matches("figure")) {
-      child.hidden = lacking(child, words).length > 0;
-    } else if (child.querySelector(".sortable")) {
-      const table = child.firstElementChild;
-      const rest = lacking(table.tHead, words);
-      const rows = [...table.tBodies[0].rows];
-      for (const row of rows) row.hidden = lacking(row, rest).length > 0;
-      child.hidden = rows.every((row) => row.hidden);
-    } else continue;
-    shown ||= !child.hidden;
-  }
-  return shown;
-}
-
-for (const table of document.querySelectorAll("table.sortable")) {
-  for (const heading of table.tHead.rows[0].cells) {
-    const button = document.createElement("button");
-    button.append(...heading.childNodes);
-    heading.append(button);
-    heading.addEventListener("click", () => sortBy(table, heading));
-  }
-}
-
+// The address holds all that a reader chose, and `show` makes the page follow it.
+const main = document.querySelector("main");
 const filter = document.getElementById("filter");
-if (filter) {
-  filter.hidden = false;
-  filter.addEventListener("input", () => {
-    const words = filter.value.toLowerCase().split(/\s+/).filter(Boolean);
-    document.getElementById("nothing").hidden = narrow(document.querySelector("main"), words);
+const tables = [...document.querySelectorAll("table.sortable")];
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const headings = (table) => [...table.tHead.lastElementChild.cells];
+const choices = (cell) => cell.dataset.choices?.split("|") ?? [];
+const naturally = new Intl.Collator("en", { numeric: true }).compare;
+
+function make(tag, properties = {}, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+function choose(name, value) {
+  const address = new URL(location);
+  if (value) address.searchParams.set(name, value);
+  else address.searchParams.delete(name);
+  history.replaceState(null, "", address);
+  show();
+}
+
+function show() {
+  const chosen = new URLSearchParams(location.search);
+  if (filter.value !== (chosen.get("q") ?? "")) filter.value = chosen.get("q");
+  for (const select of all(".choices select")) select.value = chosen.get(select.name) ?? "";
+  tables.forEach((table, number) => sort(table, chosen.get(`sort${number}`) ?? ""));
+  showTab(search(filter.value));
+  for (const count of all(".choices output")) {
+    const rows = all("tbody tr", count.parentNode.nextElementSibling);
+    count.value = `${rows.filter((row) => !row.hidden).length} of ${rows.length}`;
+  }
+}
+
+// During a search, every tab with a match is shown.
+function showTab(searching) {
+  for (const tabs of all(".tabs")) {
+    const panels = all(":scope > section", tabs);
+    const open = panels.find((panel) => `#${panel.id}` === location.hash) ?? panels[0];
+    tabs.classList.toggle("one", !searching);
+    tabs.firstElementChild.hidden = searching;
+    if (!searching) for (const panel of panels) panel.hidden = panel !== open;
+    for (const tab of tabs.firstElementChild.children) tab.ariaCurrent = tab.hash === `#${open.id}` ? "true" : null;
+  }
+}
+
+{% include "sorting.js" %}
+
+{% include "search.js" %}
+
+tables.forEach(offerSorting);
+tables.forEach(offerChoices);
+filter.hidden = false;
+filter.addEventListener("input", () => choose("q", filter.value));
+for (const tab of all(".tabs > nav a")) {
+  tab.addEventListener("click", (event) => {
+    event.preventDefault(); // the page would jump
+    history.pushState(null, "", tab.hash);
+    show();
   });
 }
+for (const event of ["popstate", "pageshow"]) addEventListener(event, show);
+show();

@@ -1,0 +1,124 @@
+"""One entry is one model: what makes records the same model, and which entries could be mistaken."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from harbench.baselines.catalogue import baseline_files
+from harbench.errors import Failure
+from harbench.leaderboard.submission import Entry, Submission, by_model
+from harbench.results.record import Record
+from harbench.results.run import Run, model_label
+
+OUR_NAME = "harbench"
+
+_PARAMETERS = re.compile(r"\(.*=.*\)$")
+
+Models = Mapping[Submission, Sequence[Entry]]
+Problems = Iterator[tuple[Submission, str]]
+
+
+class Identity(NamedTuple):
+    kind: str
+    code: str
+    parameters: str
+
+
+def identity(run: Run) -> Identity:
+    """Whatever the run called it. A baseline's hash covers shared code that moves on, so it goes by name."""
+    return Identity(run.code.kind, baseline_of(run) or run.code.digest, run.configuration[1])
+
+
+def baseline_of(run: Run) -> str | None:
+    return PurePosixPath(run.code.entry).stem.replace("_", "-") if run.code.kind == "baseline" else None
+
+
+def is_named_as_baseline(name: str, run: Run) -> bool:
+    baseline = baseline_of(run)
+    return baseline is not None and _letters(name) == _letters(model_label(baseline, run.params, run.grid))
+
+
+def name_problem(model: Submission, run: Run) -> str | None:
+    taken = _reserved().get(_letters(_PARAMETERS.sub("", model.name)))
+    if taken and not is_named_as_baseline(model.name, run):
+        return f"The name {model.name} is reserved for the baseline {taken}. Choose another with --name."
+    if _letters(model.authors) == OUR_NAME and not baseline_of(run):
+        return f"The author {OUR_NAME} is reserved for the baselines. Give your own name with --authors."
+    return None
+
+
+def mistakable(entries: Iterable[Entry], slugs: Container[str] | None = None) -> list[Failure]:
+    """The entries, of all or of these, that could be mistaken for another."""
+    models = by_model(entries)
+    found: dict[Submission, str] = {}
+    for model, problem in (*_misnamed(models), *_same_code(models), *_same_predictions(models)):
+        found.setdefault(model, problem)
+    return [Failure(one.name, why) for one, why in found.items() if slugs is None or one.slug in slugs]
+
+
+def _misnamed(models: Models) -> Problems:
+    for model, own in models.items():
+        if len({identity(entry.record) for entry in own}) > 1:
+            yield model, f"{model.name} has records of several models. Submit one's again, with --replace."
+        if problem := name_problem(model, own[0].record):
+            yield model, problem
+
+
+def _same_code(models: Models) -> Problems:
+    names = defaultdict(list)
+    for model, own in models.items():
+        names[identity(own[0].record)].append(model)
+    for same in names.values():
+        for model, other in _each_with_another(same):
+            yield (
+                model,
+                f"{model.name} has the same code and parameters as {other.name}. One model has one name. To "
+                f"rename your own, first move records/{other.slug} out of the leaderboards folder.",
+            )
+
+
+def _same_predictions(models: Models) -> Problems:
+    """Different models can both be always right, or both collapse to one answer on a hard board."""
+    alike: dict[object, dict[Submission, Entry]] = defaultdict(dict)
+    for model, own in models.items():
+        for entry in own:
+            if entry.record.metrics["accuracy"] < 1:
+                alike[entry.key, entry.predictions_digest][model] = entry
+    shared: dict[tuple[Submission, Submission], list[Entry]] = defaultdict(list)
+    for same in alike.values():
+        for model, other in _each_with_another(list(same)):
+            shared[model, other].append(same[model])
+    for (model, other), copies in shared.items():
+        is_whole = len(copies) == len(models[model])
+        if telling := [entry for entry in copies if is_whole or not _is_constant(entry.record)]:
+            yield (
+                model,
+                f"{model.name} gives exactly the same predictions as {other.name} on {telling[0].key}. One "
+                "result stands on a board once, so leave that record out.",
+            )
+
+
+def _each_with_another(models: Sequence[Submission]) -> Iterator[tuple[Submission, Submission]]:
+    if models[1:]:
+        yield models[0], models[1]
+        yield from ((model, models[0]) for model in models[1:])
+
+
+def _is_constant(record: Record) -> bool:
+    return all(len({answer for _, answer, _ in group.confusion}) == 1 for group in record.groups)
+
+
+@cache
+def _reserved() -> dict[str, str]:
+    return {_letters(name): name for name in baseline_files()}
+
+
+def _letters(text: str) -> str:
+    """Case, accents, spaces and hyphens do not tell two names apart."""
+    return "".join(
+        mark for mark in unicodedata.normalize("NFKD", text).casefold() if mark.isalnum() or mark == "+"
+    )

@@ -1,0 +1,35 @@
+"""Where each thing's page lies in the site."""
+
+from hashlib import sha256
+
+from harbench.leaderboard.submission import Submission, slug
+from harbench.leaderboard.suites import Suite
+from harbench.reports.document import Cell
+from harbench.results.run import BoardKey, canonical
+from harbench.schema.ids import dataset_of
+
+FRONT, DATASETS, MODELS, BOARDS, MANUAL = "index", "cards/index", "models", "boards/index", "manual/index"
+
+
+def model_cell(model: Submission) -> Cell:
+    return Cell(model.name, page=f"models/{model.slug}")
+
+
+def dataset_cell(name: str) -> Cell:
+    return Cell(name, page=f"cards/{dataset_of(name)}")
+
+
+def protocol_cell(name: str) -> Cell:
+    return Cell(name, page=f"boards/{name}")
+
+
+def suite_cell(suite: Suite) -> Cell:
+    return Cell(suite.name, page=f"{FRONT}#{suite.name}")
+
+
+def board_page(key: BoardKey) -> str:
+    """A task's variants share it."""
+    name = slug(f"{key.test} {key.task}")
+    if key.train != (key.test,) or key.superseded:
+        name += "-" + sha256(canonical([key.train, key.superseded]).encode()).hexdigest()[:8]
+    return f"boards/{key.protocol}/{name}"

@@ -1,0 +1,69 @@
+"""The catalogue of datasets, with what it can be filtered by."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from harbench.leaderboard.boards import Board
+from harbench.reports import links
+from harbench.reports.cards.facts import shipped_facts
+from harbench.reports.document import Cell, Group, Page, Table, amount
+from harbench.schema import Description
+from harbench.schema.description import CHECKED_ON
+from harbench.schema.ids import natural_key
+from harbench.schema.vocabulary import PLACEMENTS
+
+_AT_LEAST = (5, 10, 20, 30, 50, 100)
+_MODALITIES = ("wearable", "home", "radio", "skeleton")
+_NOTES = (
+    "Checked on says what harbench's converter was tried on. Where that is not the complete data, the number "
+    "of subjects is the publisher's. No download link has been tried against its publisher.",
+    "The licence is given in brief, and the data belongs to its publishers. Read the whole licence on a "
+    "dataset's card before you use or share it.",
+)
+
+
+def dataset_index(descriptions: Sequence[Description], boards: Mapping[str, Sequence[Board]]) -> Page:
+    ordered = sorted(
+        descriptions,
+        key=lambda one: (_MODALITIES.index(one.modality), -len(boards[one.id]), natural_key(one.id)),
+    )
+    rows = [
+        [
+            replace(links.dataset_cell(one.id), small=one.title),
+            *(_choice(one.modality), _choice(*placements(one)), _subjects(one)),
+            *(_choice(licence_kind(one.licence)), _choice(CHECKED_ON[one.checked_on])),
+            *(amount(len(boards[one.id]) or None), Cell(one.summary)),
+        ]
+        for one in ordered
+    ]
+    facts = ["Modality", "Placement", "Subjects", "Licence", "Checked on", "Boards", "What it holds"]
+    about = f"harbench fetch turns each of these {len(rows)} datasets into the same Arrow schema."
+    table = Table(["Dataset", *facts], rows).without_empty_columns()
+    return Page(links.DATASETS, "Datasets", [about, Group("notes", _NOTES), table])
+
+
+def placements(description: Description) -> list[str]:
+    """Where its devices are worn, on either side. A skeleton's joints are no devices."""
+    worn = {channel.placement or "" for channel in description.channels if description.modality != "skeleton"}
+    return sorted({re.sub("^(left|right)_", "", place).replace("_", " ") for place in worn & PLACEMENTS})
+
+
+def licence_kind(licence: str) -> str:
+    if re.search("^(Conflicting|Unclear)|may not", licence):
+        return "conflicting or unclear"
+    if re.search("^(None|No |Unknown)|states none", licence):
+        return "none stated"
+    named = re.search(r"MIT|BSD|CC BY(?= \d)", licence)
+    return (
+        named[0] + ", unconfirmed" * bool(re.search(r"\d (\(|is )unconfirmed", licence)) if named else "other"
+    )
+
+
+def _choice(*values: str) -> Cell:
+    return Cell(", ".join(values), choices=values)
+
+
+def _subjects(description: Description) -> Cell:
+    count = (shipped_facts(description) or description.published).subjects
+    return replace(amount(count), choices=tuple(f"{n} or more" for n in _AT_LEAST if (count or 0) >= n))

@@ -1,0 +1,74 @@
+"""The Markdown of a leaderboards folder: an overview, and a page of boards for each protocol."""
+
+from collections.abc import Sequence
+
+from harbench.leaderboard.boards import Board, entries_of
+from harbench.leaderboard.suite_scores import Standings, SuiteStanding, filled_suites
+from harbench.protocols.cross import CROSS
+from harbench.protocols.registry import PROTOCOLS
+from harbench.reports.document import Block, Cell, Page, Section, Table, number
+from harbench.reports.links import model_cell, protocol_cell
+from harbench.reports.site.board_pages import board_blocks, by_protocol, by_task, protocols_table
+from harbench.reports.site.heatmap import heatmap, matrices
+from harbench.reports.site.model_index import models_table
+from harbench.reports.tables.notes import CHECKED, DECLARED, TIES, development_notes, entry_notes
+from harbench.reports.tables.suites import described, suite_table
+
+HEATMAP_FILE = "heatmap.svg"
+
+
+def overview(boards: Sequence[Board], standings: Standings) -> Page:
+    suites: list[Block] = [
+        Section(
+            suite.title,
+            [
+                described(suite, own),
+                suite_table(suite, own),
+                *development_notes(entry for one in own for entry in one.entries),
+            ],
+        )
+        for suite, own in filled_suites(standings).items()
+    ]
+    best = matrices(boards, CROSS.name)[:1]
+    sections = [
+        Section("Suites", [TIES, f"{CHECKED} {DECLARED}", *suites] if suites else []),
+        Section("Across datasets", [block for matrix in best for block in heatmap(matrix, HEATMAP_FILE)]),
+        Section("Boards", [protocols_table(boards)] if boards else []),
+        Section("Models", [models_table(entries_of(boards), {})] if boards else []),
+    ]
+    return Page("index", "harbench leaderboards", [one for one in sections if one.blocks])
+
+
+def headline(standings: Standings) -> list[Block]:
+    """Every model that is ranked on a suite, with its score on each."""
+    ranked = {
+        suite.name: {one.model: one for one in own if one.place.rank} for suite, own in standings.items()
+    }
+    rows = []
+    for model in dict.fromkeys(model for own in ranked.values() for model in own):
+        places = [own.get(model) for own in ranked.values()]
+        notes = entry_notes(entry for one in places if one for entry in one.entries)
+        rows.append([model_cell(model), *map(_score_cell, places), Cell("; ".join(notes))])
+    about = (
+        "Each score is a mean macro-F1. Bold marks a suite's leader, and the models that a paired test "
+        "cannot tell apart from it. An empty cell means that the model has not run the whole suite."
+    )
+    return [Table(["Model", *ranked, "Notes"], rows).without_empty_columns(), about] if rows else []
+
+
+def _score_cell(one: SuiteStanding | None) -> Cell:
+    return number(one.result.score.estimate, strong=one.place.with_leader) if one else Cell("")
+
+
+def protocol_pages(boards: Sequence[Board]) -> list[Page]:
+    return [
+        Page(
+            protocol_cell(name).page,
+            f"Protocol {name}",
+            [
+                *(PROTOCOLS[name].summary, TIES, f"{CHECKED} {DECLARED}"),
+                *(Section(key.title, board_blocks(variants)) for key, variants in by_task(own).items()),
+            ],
+        )
+        for name, own in by_protocol(boards).items()
+    ]

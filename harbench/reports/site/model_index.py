@@ -1,0 +1,48 @@
+"""The list of all models."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from harbench.baselines.catalogue import baselines
+from harbench.leaderboard.identity import baseline_of
+from harbench.leaderboard.submission import Entry, by_model
+from harbench.leaderboard.suite_scores import Standings
+from harbench.reports import links
+from harbench.reports.document import Cell, Column, Group, Page, Table, amount, number
+from harbench.reports.tables.boards import lowest_level
+from harbench.reports.tables.notes import CHECKED, DECLARED, entry_notes, outside_data, pretrained_on
+
+_summaries = cache(baselines)
+
+
+def model_index(entries: Iterable[Entry], standings: Standings) -> Page:
+    about = "These are all the models that have a result, with their score on each suite that they have run."
+    return Page(
+        links.MODELS,
+        "Models",
+        [about, models_table(entries, standings), Group("notes", [f"{CHECKED} {DECLARED}"])],
+    )
+
+
+def summary(entry: Entry) -> str:
+    return _summaries().get(baseline_of(entry.record) or "", "")
+
+
+def models_table(entries: Iterable[Entry], standings: Standings) -> Table:
+    scores = {
+        suite.name: {one.model: one.result.score.estimate for one in own if one.place.rank}
+        for suite, own in standings.items()
+    }
+    rows = [
+        [
+            *(links.model_cell(model), Cell(summary(own[0])), Cell(model.authors)),
+            *(number(by_name.get(model)) for by_name in scores.values()),
+            *(amount(len(own)), lowest_level(own), Cell(outside_data(own)), Cell(pretrained_on(own))),
+            *(Cell("link" * bool(model.link), link=model.link), Cell("; ".join(entry_notes(own)))),
+        ]
+        for model, own in by_model(entries).items()
+    ]
+    facts = ("Records", "Checked", "Outside data", "Pretrained on", "Link", "Notes")
+    columns = {suite.name: Column(group="Suites", page=links.suite_cell(suite).page) for suite in standings}
+    columns["Notes"] = Column(under="Model")
+    return Table(["Model", "What it is", "Authors", *scores, *facts], rows, columns).without_empty_columns()
