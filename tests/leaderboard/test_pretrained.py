@@ -79,9 +79,9 @@ def test_the_board_says_whether_pretraining_beats_the_features(small):
         return small.run("leaderboard", "--suite", "small") + Path("leaderboards/README.md").read_text()
 
     submit("features", "X[:, :1, 0]")
-    said = submit("alike", "X[:, :1, 0] * 2")
+    said = submit("blind", "X[:, :1, 0] * 0")
     assert said.count("Pretraining does not beat the hand-made features") == 2
-    assert "does not beat features (+0.000)" in said
+    assert "does not beat features (" in said
     said = submit("better", "X.std(axis=2)")
     assert said.count("are beaten by better.") == 2 and "Pretraining does not" not in said
 

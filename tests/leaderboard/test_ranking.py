@@ -8,7 +8,8 @@ from scipy import stats
 
 from harbench.leaderboard.boards import make_boards
 from harbench.leaderboard.submission import Entry, Submission
-from harbench.results.paired import holm_rejects
+from harbench.reports.tables.boards import board_table
+from harbench.results.paired import differences, holm
 from tests.support.leaderboard import made, save
 from tests.support.seeds import seeds_of
 
@@ -18,7 +19,7 @@ def entries(name, records, **details):
 
 
 def places(standings):
-    return [(one.entry.model.name, one.rank, one.with_leader) for one in standings]
+    return [(one.entry.model.name, one.place.rank, one.place.with_leader) for one in standings]
 
 
 def test_a_board_marks_ties_and_keeps_unfair_entries_apart(bench):
@@ -45,8 +46,21 @@ def test_a_board_marks_ties_and_keeps_unfair_entries_apart(bench):
 
 
 def test_holm_steps_down_and_stops():
-    assert holm_rejects([0.04, 0.01, 0.02]) == [True, True, True]
-    assert holm_rejects([0.04, 0.01, 0.03]) == [False, True, False]
+    assert holm([0.04, 0.01, 0.02]) == pytest.approx([0.04, 0.03, 0.04])
+    assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
+
+
+def test_a_board_gives_the_paired_difference_from_its_leader(bench):
+    models = {"a": made("a", errors=0.1), "b": made("b", errors=0.2), "c": made("c", errors=0.5)}
+    (board,) = make_boards(entry for name, records in models.items() for entry in entries(name, records))
+    paired = [differences(models[name], models["a"])[0] for name in "bc"]
+    table = board_table(board)
+    leader, *rows = (dict(zip(table.header, row, strict=True)) for row in table.rows)
+    assert not leader["Difference"].text
+    for row, expected, p in zip(rows, paired, holm([one.p for one in paired]), strict=True):
+        assert expected.metric == "macro_f1" and row["Difference"].value == expected.difference < 0
+        assert (row["Its 95% interval"].value, row["Its 95% interval"].high) == expected.interval
+        assert row["p"].value == p and row["Macro-F1"].strong == (p > 0.05)
 
 
 def test_compare_is_the_paired_t_test_where_groups_are_of_one_size(bench):

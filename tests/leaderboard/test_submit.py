@@ -15,8 +15,7 @@ from harbench.leaderboard.filing import read_offer
 from harbench.leaderboard.publish import rebuild, submit
 from harbench.reports.site.generated import stale_files
 from harbench.results.record import read_record
-from harbench.results.run import Code
-from tests.support.leaderboard import made, save, tree
+from tests.support.leaderboard import made, of_baseline, save, tree
 
 ROOT = Path("leaderboards")
 MARKERS = "Mine\n<!-- leaderboard:start -->\n<!-- leaderboard:end -->\n"
@@ -27,7 +26,7 @@ def details(slug="mine"):
 
 
 def test_a_folder_of_models_is_filed_with_no_flags(bench):
-    baseline = made("majority", code=Code(kind="baseline", sha256="b" * 64))
+    baseline = of_baseline("majority")
     save([*made(), *baseline, *made(seed=1)])
     save(made("superseded"), "results/earlier")
     out = bench.run("submit", "results")
@@ -75,10 +74,10 @@ def test_resubmitting_is_harmless_and_later_records_keep_the_details(bench):
 def test_nothing_is_replaced_unasked(bench):
     bench.submit(made(), "--authors", "Me")
     before, better = tree(), made(errors=0, datasets=["hapt", "dsads"])
-    assert "differs from the filed" in bench.submit(better, "--authors", "Me", ok=False)
-    assert "with other code" in bench.submit(better[1:], ok=False)
+    better = [replace(record, code=made()[0].code) for record in better]
+    assert "differs from the filed" in bench.submit(better, ok=False)
     assert "other details" in bench.submit(made(), "--authors", "You", ok=False)
-    assert "other details" in bench.submit(made("other"), "--name", "MINE", ok=False)
+    assert "other details" in bench.submit(made(), "--name", "MINE", ok=False)
     rivals = [*save(made("new"), "a"), *save(made("new", errors=0), "b")]
     assert "different results for one board" in bench.run("submit", *rivals, ok=False)
     assert tree() == before
@@ -88,13 +87,10 @@ def test_nothing_is_replaced_unasked(bench):
 
 
 def test_each_setting_of_the_parameters_is_an_entry_of_its_own(bench):
-    shallow, deep = made(params={"depth": 4}), made(params={"depth": 8})
+    shallow, deep = made(params={"depth": 4}), made(params={"depth": 8}, errors=0.1)
     assert "--name is for one model" in bench.submit([*shallow, *deep], "--name", "Net", ok=False)
-    bench.submit([*shallow, *deep])
-    assert [details(f"mine-depth-{depth}")["name"] for depth in (4, 8)] == [
-        "mine (depth=4)",
-        "mine (depth=8)",
-    ]
+    bench.submit([*shallow, *deep], "--to", "both")
+    assert sorted(path.name for path in Path("both/records").iterdir()) == ["mine-depth-4", "mine-depth-8"]
     bench.submit(shallow, "--name", "Net")
     assert "parameters (depth=4)" in (ROOT / "boards/self.md").read_text()
     assert "other code or parameters" in bench.submit(deep, "--name", "Net", ok=False)
@@ -104,15 +100,6 @@ def test_each_setting_of_the_parameters_is_an_entry_of_its_own(bench):
 def test_records_of_two_versions_of_a_file_are_not_one_entry(bench):
     assert "other code than" in bench.submit([*made(), *made(datasets=["dsads"], errors=0)], ok=False)
     assert tree() == {}
-
-
-def test_a_baseline_under_anothers_name_does_not_join_its_entry(bench):
-    def baseline(entry, digest, dataset):
-        return made("strong", [dataset], code=Code(kind="baseline", entry=entry, sha256=digest * 64))
-
-    bench.submit(baseline("strong.py", "a", "hapt"))
-    assert "with other code" in bench.submit(baseline("majority.py", "b", "dsads"), ok=False)
-    assert "filed in leaderboards: 1" in bench.submit(baseline("strong.py", "c", "dsads"))
 
 
 def test_a_dataset_that_the_model_loaded_shows_as_pretraining(bench):

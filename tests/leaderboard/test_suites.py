@@ -19,7 +19,7 @@ from harbench.results.record import read_record
 from harbench.results.run import BoardKey
 from harbench.results.scoring import Jackknife, Sum
 from harbench.schema.ids import name_parts
-from tests.support.leaderboard import POOL, made, save
+from tests.support.leaderboard import POOL, made, of_baseline, save
 from tests.support.models import model_file
 
 
@@ -104,14 +104,16 @@ def test_unseen_weighs_its_three_regions_alike():
 
 @pytest.mark.parametrize(("name", "least"), [("wearables", 10), ("unseen", 10), ("homes", 6)])
 def test_the_published_suites_are_full(name, least):
-    ranked = [one for one in suite_standings(suites.suite(name), published.published_entries()) if one.rank]
+    ranked = [
+        one for one in suite_standings(suites.suite(name), published.published_entries()) if one.place.rank
+    ]
     assert len(ranked) >= least and {"strong", "forest", "majority"} <= {one.model.name for one in ranked}
 
 
 def test_the_published_suite_pretrained_has_its_five_baselines():
     standings = suite_standings(suites.suite("pretrained"), published.published_entries())
     five = {"features", "untrained", "self-supervised", "crosshar", "chronos"}
-    assert {one.model.name for one in standings if one.rank} >= five
+    assert {one.model.name for one in standings if one.place.rank} >= five
 
 
 def test_a_sum_of_two_means_has_the_interval_of_welchs_test():
@@ -138,14 +140,14 @@ def test_runs_on_the_same_people_do_not_narrow_the_interval(bench):
 
 def test_only_a_whole_suite_with_one_code_has_a_score(small):
     good, poor = whole("good", 0.1), whole("poor", 0.5)
-    small.submit([*poor, *good, *whole("partial", 0)[1:], *whole("mixed", 0)[:1]])
-    small.submit(whole("mixed", 0.01)[1:], "--replace")
+    small.submit([*poor, *good, *whole("partial", 0)[1:], *of_baseline("knn")])
+    small.submit([replace(one, code=of_baseline("knn", "c")[0].code) for one in whole("knn", 0.2)[1:]])
     small.submit(whole("peeking", 0, transductive=True))
     small.submit(whole("seen", 0), "--pretrained-on", "uci_har")
     assert json.loads(small.run("leaderboard", "--suite", "small", "--json")) == [
         {"model": "good", "score": pytest.approx(by_hand(good)), "complete": True},
         {"model": "poor", "score": pytest.approx(by_hand(poor)), "complete": True},
-        {"model": "mixed", "score": None, "complete": False},
+        {"model": "knn", "score": None, "complete": False},
         {"model": "peeking", "score": None, "complete": True},
         {"model": "seen", "score": None, "complete": True},
         {"model": "partial", "score": None, "complete": False},
@@ -271,7 +273,8 @@ def test_a_reduced_network_is_marked_unless_it_has_its_papers_size(small):
     records = whole("tinyhar", 0.1)
     code = replace(records[0].code, kind="baseline", entry="harbench/baselines/tinyhar.py")
     small.submit(
-        [replace(one, code=code, params=params) for one in records for params in ({}, {"size": "paper"})]
+        [replace(one, code=code) for one in records]
+        + [replace(one, code=code, params={"size": "paper"}) for one in whole("tinyhar", 0.3)]
     )
     for table in (
         small.run("leaderboard", "--suite", "small"),

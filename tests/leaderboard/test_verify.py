@@ -189,7 +189,9 @@ def test_stale_tables_fail_until_rebuilt(bench, name):
     bench.submit(made(datasets=POOL, protocol="cross"))
     bench.without_data()
     before, path = tree("."), Path("leaderboards", name)
-    path.write_text(path.read_text().replace("0.", "1.").replace("start -->", "start -->0.9"))
+    path.write_text(
+        path.read_text().replace("0.", "1.").replace("rescored", "rerun").replace("start -->", "start -->0.9")
+    )
     assert f"{path.name} is stale" in bench.run("verify", ok=False)
     bench.run("leaderboard")
     assert tree(".") == before

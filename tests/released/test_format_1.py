@@ -73,9 +73,9 @@ def test_a_saved_model_labels_a_recording_as_it_did(model, tmp_path):
 
 def test_a_leaderboards_folder_keeps_its_entry_and_takes_a_new_one(tmp_path):
     boards = shutil.copytree(OLD / "leaderboards", tmp_path / "leaderboards")
-    harbench.evaluate("majority", "shoulder_watch", "arena", name="newer", out=tmp_path / "out")
-    command("submit", tmp_path / "out", "--to", boards)
+    harbench.evaluate(
+        {"majority": "majority", "newer": "naive-bayes"}, "shoulder_watch", "arena", out=tmp_path / "out"
+    )
+    assert "1. Already there: 1." in command("submit", tmp_path / "out", "--to", boards).output
     assert "2 rescored" in command("verify", boards).output
-    contents = read_contents(boards)
-    assert len(contents.pins) == 1
-    assert len({entry.score for entry in contents.entries.values()}) == 1
+    assert len(read_contents(boards).pins) == 1

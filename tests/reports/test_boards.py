@@ -10,13 +10,12 @@ import pytest
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
-from harbench.leaderboard.boards import make_boards
-from harbench.leaderboard.submission import Entry, Submission
+from harbench.leaderboard.submission import Submission
 from harbench.protocols.registry import PROTOCOLS
 from harbench.protocols.scorers import Scorer, pooled_metrics
 from harbench.reports.document import Section, Table
 from harbench.reports.markdown import escape
-from harbench.reports.site.costs import cost_blocks
+from harbench.reports.site.costs import Costed, cost_table
 from harbench.reports.site.model_page import private_model_page
 from harbench.reports.tables.notes import caveats
 from harbench.results.record import Hardware
@@ -93,9 +92,9 @@ def test_a_model_pretrained_on_the_target_is_marked_and_left_out_of_the_heatmap(
 def test_timings_of_two_machines_share_no_table(bench):
     other = Hardware(system="Linux", cpu="Generated", threads=8)
     records = [*made("a"), *made("b"), *made("c", hardware=other)]
-    (one,) = make_boards(Entry(Submission(name=r.model), r, "rescored", "") for r in records)
-    tables = [block for block in cost_blocks(one.ranked) if isinstance(block, Table)]
-    assert [sorted(row[1].text for row in table.rows) for table in tables] == [["a", "b"], ["c"]]
+    costs = [Costed.of(Submission(name=record.model), 0.5, [record]) for record in records]
+    tables = [block for block in cost_table(costs) if isinstance(block, Table)]
+    assert [sorted(row[0].text for row in table.rows) for table in tables] == [["a", "b"], ["c"]]
 
 
 def test_a_model_page_slices_by_sex_and_age_and_names_the_worst_group(bench):
@@ -136,7 +135,7 @@ def test_submitted_text_stays_text_everywhere(bench):
     bench.submit(made("plain"))
     bench.run("leaderboard", "--site", "site")
     for name, content in (tree("site") | tree()).items():
-        assert name.endswith(".json") or not re.search(b"<img|\x1b", content), name
+        assert name.endswith((".json", ".png")) or not re.search(b'<img(?! src="pictures/)|\x1b', content), name
     ElementTree.parse("leaderboards/heatmap.svg")
     rows = csv.DictReader(io.StringIO(bench.run("leaderboard", "--format", "csv", "--protocol", "self")))
     assert {row["Model"] for row in rows} == {f"'{HOSTILE}", "plain"}

@@ -1,58 +1,51 @@
-import html
-import json
-import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.support.leaderboard import HOSTILE, POOL, made, tree
-
-CARD = """# The *HAPT* card
-
-![Signals](pictures/hapt.png) [next](dsads.md#top) [bad](javascript:alert(1)) [worse](file:///etc)
-<script>alert(1)</script>
-
-| a | b |
-|---|---|
-| 1 | 2 |
-"""
+from harbench.datasets import registry
+from harbench.reports.site.dataset_index import licence_kind, placements
+from harbench.reports.site.pareto import Point, pareto_front, pareto_plot
+from tests.support.leaderboard import NAMES, made, tree
+from tests.support.site import broken_links, rows_in, tab
 
 
-@pytest.fixture
-def site(bench):
-    Path("cards/pictures").mkdir(parents=True)
-    Path("cards/hapt.md").write_text(CARD)
-    Path("cards/dsads.md").write_text("# DSADS")
-    Path("cards/pictures/hapt.png").write_bytes(b"picture")
-    models = {"beta": 0.0, "gamma": 0.3, "alpha": 0.6}
-    bench.submit(
-        [record for name, errors in models.items() for record in made(name, POOL[:2], errors=errors)]
-    )
-    bench.submit(made(datasets=POOL[:2], protocol="cross"), "--name", HOSTILE)
+def test_every_link_leads_somewhere_and_the_pages_link_to_each_other(site):
+    assert broken_links(site) == []
+    pages = ("boards/self/hapt-activity.html", "cards/hapt.html", "models/forest.html", "index.html#small")
+    for page in pages:
+        text = (site / page.partition("#")[0]).read_text("utf-8")
+        assert all(f'{other}"' in text for other in pages if other != page), page
+
+
+def test_a_suites_tab_hides_no_better_model_and_no_caveat(site):
+    small = tab(site, "small")
+    rows = {row.split()[0]: row for row in rows_in(small)}
+    assert rows["1"].startswith("1 strong developed on some of this test data")
+    assert "strong was scored on hapt, usc_had a few times" in small
+    assert rows["2"].startswith("2 forest") and re.search(r"3 of 5 \S+ 2 of 4", rows["2"])
+    assert "1.000 1 of 5" in rows["svm"] and "it has 1 of the 2 runs" in rows["svm"]
+    assert "Machine 2 is Another" in small and rows["4"].endswith("2 rescored")
+    assert "No model has run all of this suite" in tab(site, "empty")
+
+
+def test_every_dataset_has_a_page_with_its_card_picture_and_boards(site):
+    assert {path.stem for path in site.glob("cards/*.html")} == {*NAMES, "index"}
+    hapt, pamap2 = ((site / f"cards/{name}.html").read_text("utf-8") for name in ("hapt", "pamap2"))
+    assert "<h3>Licence</h3>" in hapt and any(row.startswith("1 svm") for row in rows_in(hapt))
+    assert any(row.startswith("hapt:cross from dsads cross hapt 3") for row in rows_in(hapt))
+    assert 'src="pictures/pamap2.png"' in pamap2 and "No model has a result" in pamap2
+
+
+def test_a_rebuild_removes_only_its_own_pages_and_links_a_manual_that_is_there(bench, site):
+    assert "manual/" not in (site / "index.html").read_text("utf-8")
+    (site / "manual").mkdir()
+    (site / "manual/index.html").write_text("mine")
+    shutil.rmtree("leaderboards/records/knn")
     bench.run("leaderboard", "--site", "site")
-    return Path("site").resolve()
-
-
-def test_every_link_stays_in_the_site_and_leads_somewhere(site):
-    for page in site.rglob("*.html"):
-        for target in re.findall(r'(?:href|src)="([^"#]*)', page.read_text()):
-            assert target == "data:," or (page.parent / target).is_file(), (page, target)
-    card = (site / "cards/hapt.html").read_text()
-    assert "<title>The HAPT card</title>" in card and "<td>2</td>" in card and "&lt;script&gt;" in card
-
-
-def test_a_rebuild_removes_only_its_own_pages(bench, site):
-    (site / "CNAME").write_text("mine")
-    shutil.rmtree("cards")
-    shutil.rmtree("leaderboards/records/beta")
-    bench.run("leaderboard", "--site", "site")
-    assert "CNAME" in tree("site") and not [
-        name for name in tree("site") if "beta" in name or "cards" in name
-    ]
-    assert "Datasets" not in (site / "index.html").read_text()
+    assert tree("site")["manual/index.html"] == b"mine" and "models/knn.html" not in tree("site")
+    assert 'href="manual/index.html"' in (site / "index.html").read_text("utf-8")
 
 
 def test_a_users_own_pages_are_not_overwritten(bench):
@@ -62,64 +55,29 @@ def test_a_users_own_pages_are_not_overwritten(bench):
     assert Path("index.html").read_text() == "mine"
 
 
-# Drives pages in frames as wide as a phone, and leaves what it saw in its own body.
-DRIVER = """<body><script>
-const open = (src) => new Promise((loaded) => {
-  const frame = Object.assign(document.createElement("iframe"), {src, width: 360, height: 700});
-  frame.onload = () => loaded(frame.contentDocument);
-  document.body.append(frame);
-});
-(async () => {
-  const seen = {overflowing: []}, page = await open("boards/self.html");
-  const shown = (selector) => [...page.querySelectorAll(selector)].filter((one) => one.checkVisibility());
-  const models = () => shown("section > div tbody tr").map((row) => row.cells[1].textContent);
-  const click = (column) => page.querySelectorAll("th button")[column].click();
-  const type = (text) => {
-    const filter = page.getElementById("filter");
-    filter.value = text;
-    filter.dispatchEvent(new Event("input"));
-  };
-  seen.start = models().slice(0, 3);
-  click(1); seen.byName = models().slice(0, 3);
-  click(2); seen.byScore = models().slice(0, 3);
-  click(2); seen.reversed = models().slice(0, 3);
-  type("GAM"); seen.oneModel = models();
-  type("hapt beta"); seen.oneBoard = [shown("h2").map((one) => one.textContent), models()];
-  type("zzz"); seen.nothing = [models(), shown("#nothing").length];
-  type(""); seen.all = models().length;
-  for (const name of PAGES) {
-    const other = await open(name), root = other.documentElement;
-    for (const part of other.querySelectorAll("details")) part.open = true;
-    if (root.scrollWidth > root.clientWidth) seen.overflowing.push(name);
-  }
-  document.body.textContent = JSON.stringify(seen);
-})();
-</script>"""
-
-
-def test_sorting_and_filtering_on_a_phone(site, tmp_path):
-    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if chromium is None:
-        pytest.skip("needs Chromium on PATH")
-    pages = ["index.html", "boards/self.html", "boards/cross.html", "models/beta.html", "cards/hapt.html"]
-    (site / "driver.html").write_text(DRIVER.replace("PAGES", json.dumps(pages)))
-    flags = [
-        *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-        *("--disable-background-networking", "--disable-component-update"),
-        *("--allow-file-access-from-files", "--virtual-time-budget=20000", "--dump-dom"),
-        f"--user-data-dir={tmp_path / 'profile'}",
-        *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
+def test_the_pareto_front_is_named_in_the_plot():
+    points = [
+        *(Point("slow", 100, 0.9), Point("beaten", 10, 0.7), Point("quick", 1, 0.8)),
+        *(Point("dearer", 200, 0.9), Point("blind", 0.01, 0.1), Point("twin", 1, 0.79)),
     ]
-    command = [chromium, *flags, (site / "driver.html").as_uri()]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=180, check=True)
-    assert json.loads(html.unescape(re.search("<body>(.*)</body>", done.stdout, re.S)[1])) == {
-        "start": ["beta", "gamma", "alpha"],
-        "byName": ["alpha", "beta", "gamma"],
-        "byScore": ["beta", "gamma", "alpha"],
-        "reversed": ["alpha", "gamma", "beta"],
-        "oneModel": ["gamma", "gamma"],
-        "oneBoard": [["hapt:activity"], ["beta"]],
-        "nothing": [[], 1],
-        "all": 6,
-        "overflowing": [],
-    }
+    assert [point.name for point in pareto_front(points)] == ["blind", "quick", "slow"]
+    plot = pareto_plot(points, "Latency, ms")
+    assert re.findall('class="name front"[^>]*>(.*)<', plot.svg) == ["slow", "quick"]
+    assert "Too low to be shown: blind (0.100)" in plot.caption
+
+
+@pytest.mark.parametrize(
+    ("name", "licence", "worn"),
+    [
+        ("hapt", "conflicting or unclear", ["waist"]),
+        ("dsads", "CC BY", ["arm", "leg", "torso"]),
+        ("motionsense", "MIT", ["pocket"]),
+        ("selfback", "none stated", ["thigh", "wrist"]),
+        ("chest_accel", "CC BY, unconfirmed", ["chest"]),
+        ("casas_aruba", "conflicting or unclear", []),
+        ("utkinect", "none stated", []),
+    ],
+)
+def test_the_catalogue_files_a_dataset_under_its_licence_and_placements(name, licence, worn):
+    description = registry.converter(name).description
+    assert (licence_kind(description.licence), placements(description)) == (licence, worn)

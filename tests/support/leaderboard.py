@@ -21,6 +21,7 @@ from harbench.models.code import ModelCode
 from harbench.protocols.registry import PROTOCOLS
 from harbench.results.recompute import predictions_by_group
 from harbench.results.record import Hardware, encode_record
+from harbench.results.run import Code
 from harbench.results.scoring import pack_predictions, score
 from harbench.schema import Counts, Subject
 from tests.support import data
@@ -109,6 +110,12 @@ def made(model="mine", datasets=("hapt",), protocol="self", errors=0.2, seed=0, 
         outcomes = [structs.replace(blank, answers=list(map(answer, trial.tests))) for trial in study.trials]
         records += make_records(study, outcomes, chosen, code, seed)[0]
     return [structs.replace(record, **fields) for record in records]
+
+
+def of_baseline(name, digest="b", **fields):
+    """Generated records that claim the code of one of our baselines."""
+    entry = f"harbench/baselines/{name.replace('-', '_')}.py"
+    return made(name, code=Code(kind="baseline", entry=entry, sha256=digest * 64), **fields)
 
 
 def with_groups(record, keep):

@@ -1,8 +1,9 @@
 """The static site."""
 
-import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+
+from jinja2.utils import htmlsafe_json_dumps
 
 from harbench.datasets import registry
 from harbench.errors import HarbenchError
@@ -58,7 +59,7 @@ def _search_index(kinds: Iterable[tuple[str, Sequence[Page]]]) -> bytes:
         found += [
             (kind, one.title, f"{one.path}.html", one.keywords) for one in pages if one.path not in _MENU
         ]
-    return f"window.PAGES = {json.dumps(found)};\n".encode()
+    return f"window.PAGES = {htmlsafe_json_dumps(found)};\n".encode()
 
 
 def _replace(out: Path, files: dict[str, bytes]) -> None:
