@@ -24,7 +24,20 @@ Datasets = str | StoredDataset | Sequence[str | StoredDataset]
 
 
 class Dataset(StoredDataset):
-    """The Arrow tables of a stored dataset, and the windows that its tasks cut from them."""
+    """A stored dataset: its Arrow tables, and the windows that its tasks cut from them.
+
+    `harbench.load`, `harbench.fetch` and `harbench.import_frame` return one.
+
+    Attributes:
+        description: The dataset's `Description`, with its licence, tasks and known defects.
+        manifest: What this stored copy holds, including its counts and repairs.
+        folder: The folder that holds the tables.
+
+    Examples:
+        >>> watch = harbench.load("shoulder_watch")
+        >>> watch.samples().column_names
+        ['recording', 't', 'acc_x', 'acc_y', 'acc_z', 'gyro_x', 'gyro_y', 'gyro_z']
+    """
 
     def __repr__(self) -> str:
         rows, rank = sum(self.manifest.rows.values()), "ranked" if self.ranked else "unranked"
@@ -44,11 +57,27 @@ class Dataset(StoredDataset):
         channels: Sequence[str] | None = None,
         classes: Sequence[str] | None = None,
     ) -> Examples:
-        """A task's examples, by default the first's.
+        """Cuts the dataset into the examples of one task.
 
-        `task` may be a view across datasets, such as "cross", at one `placement`. `protocol` cuts them as
-        that protocol does. `unlabelled` adds the windows of unlabelled time, whose `y` is -1. The other
-        options are the overrides of `evaluate`.
+        Args:
+            task: The task's name, or a view across datasets such as "cross". The default is the first task.
+            protocol: Cut the windows as this protocol does, such as "stream".
+            placement: Where the device is worn, for a view across datasets or the protocol `position`.
+            unlabelled: Also give the windows of unlabelled time, whose `y` is -1.
+            seconds: The length of a window. This and the options below override the task, as in
+                `harbench.evaluate`, but each takes only one value.
+            hop: The step from one window to the next.
+            rate: Resample the signals to this rate, in hertz.
+            events: How many of a home's last events an example holds.
+            channels: Keep the channels that match these names, quantities or placements.
+            classes: Keep only the windows of these classes.
+
+        Returns:
+            The windows, with their labels, groups and folds.
+
+        Examples:
+            >>> harbench.load("shoulder_watch").windows(channels=["acc"])
+            Windows(X=(3046, 3, 150), 7 classes, 10 groups)
         """
         from harbench.evaluation.grid import override_grid
 
@@ -59,29 +88,64 @@ class Dataset(StoredDataset):
         return cut_examples(*chosen_view(self, task, protocol, placement, overrides), unlabelled=unlabelled)
 
     def to_polars(self, table: str | None = None, *, labelled: bool = False) -> "pl.DataFrame":
-        """A stream, or a table such as `labels`. By default the first stream, or a home's events.
+        """Converts one table to polars, without copying its numbers.
 
-        `labelled` adds each row's subject and activity.
+        Args:
+            table: A stream's name, or "subjects", "recordings", "channels", "labels" or "events". The default
+                is the first stream, or a home's events.
+            labelled: Add each row's subject, and a column for each label track.
+
+        Returns:
+            The table as a data frame.
         """
         import polars as pl
 
         return pl.DataFrame(pl.from_arrow(named_table(self, table, labelled=labelled), rechunk=False))
 
     def to_pandas(self, table: str | None = None, *, labelled: bool = False) -> Any:
-        """Like `to_polars`. The columns have Arrow dtypes, which spares the copy."""
+        """Converts one table to pandas. It needs the `pandas` extra.
+
+        Args:
+            table: Which table, as for `to_polars`.
+            labelled: Add each row's subject, and a column for each label track.
+
+        Returns:
+            A `pandas.DataFrame`. Its columns have Arrow dtypes, so the numbers are not copied.
+        """
         return pandas_frame(named_table(self, table, labelled=labelled))
 
     def to_huggingface(self, table: str | None = None, *, labelled: bool = False) -> Any:
-        """Like `to_polars`, as a `datasets.Dataset`."""
+        """Converts one table for Hugging Face. It needs the `hf` extra.
+
+        Args:
+            table: Which table, as for `to_polars`.
+            labelled: Add each row's subject, and a column for each label track.
+
+        Returns:
+            A `datasets.Dataset`.
+        """
         return huggingface_dataset(named_table(self, table, labelled=labelled))
 
     def to_torch(self, task: str | None = None, *, fill: "ArrayLike | None" = None) -> Any:
-        """Short for `windows(task).to_torch()`."""
+        """Does the same as `windows(task).to_torch(fill=fill)`.
+
+        Args:
+            task: The task's name. The default is the first task.
+            fill: One number, or one for each channel, that replaces NaN.
+
+        Returns:
+            A torch dataset of `(x, y)`.
+        """
         return self.windows(task).to_torch(fill=fill)
 
 
 class EvaluationFailed(HarbenchError):
-    """Some tasks gave no score. `records` holds those that did."""
+    """`harbench.evaluate` raises this when a task gave no score, or a model could not be saved.
+
+    Args:
+        message: Each failure, with its cause.
+        records: The records of the tasks that did give a score. They are kept as the attribute `records`.
+    """
 
     def __init__(self, message: str, records: "list[Record]") -> None:
         super().__init__(message)
@@ -89,14 +153,37 @@ class EvaluationFailed(HarbenchError):
 
 
 def load(name: str) -> Dataset:
-    """A stored dataset, memory-mapped. One that is missing is fetched first."""
+    """Opens a stored dataset, without reading it into memory. A missing dataset is fetched first.
+
+    Args:
+        name: The dataset's id, as `harbench list` prints it.
+
+    Returns:
+        The dataset.
+
+    Examples:
+        >>> harbench.load("shoulder_watch")
+        Dataset(shoulder_watch: 244,102 rows, 10 subjects, ranked)
+    """
     if store.manifest(name) is None:
         return fetch(name)
     return _as_dataset(store.load(name))
 
 
 def fetch(name: str, *, source: str | os.PathLike[str] | None = None, mirror: str | None = None) -> Dataset:
-    """Like `harbench fetch`, for one dataset. `source` is `--from`."""
+    """Downloads, checks, converts and stores one dataset, as `harbench fetch` does.
+
+    Args:
+        name: The dataset's id.
+        source: An archive, folder or export on your own disk to use instead of a download, as with `--from`.
+        mirror: The base URL of a mirror to download from.
+
+    Returns:
+        The stored dataset.
+
+    Examples:
+        >>> hapt = harbench.fetch("hapt", source="hapt.zip")
+    """
     from harbench.hub import fetch as fetching
 
     if source is None:
@@ -105,9 +192,21 @@ def fetch(name: str, *, source: str | os.PathLike[str] | None = None, mirror: st
 
 
 def import_frame(name: str, frame: Any, *, replace: bool = False, **options: Any) -> Dataset:
-    """Like `harbench import`, for a pandas, polars or Arrow table.
+    """Stores a table of your own recordings as a dataset, as `harbench import` does for files.
 
-    The options are the command's, as in `acc=("x", "y", "z"), acc_unit="g", map={"stroll": "walk"}`.
+    Args:
+        name: The new dataset's id.
+        frame: A pandas, polars or Arrow table, with a row for each sample or event.
+        replace: Replace an earlier import of this name.
+        **options: The options of `harbench import`, written with `_` instead of `-`.
+
+    Returns:
+        The stored dataset.
+
+    Examples:
+        >>> mine = harbench.import_frame(
+        ...     "mine", frame, subject="user", label="activity", rate=50, acc=("x", "y", "z"), acc_unit="g"
+        ... )
     """
     from harbench.importing.dataset import import_dataset
     from harbench.importing.formats import Frame
@@ -145,15 +244,52 @@ def evaluate(
     save_model: bool = False,
     report: bool = False,
 ) -> "list[Record]":
-    """Like `harbench evaluate`, but writes records only to a given `out`.
+    """Scores models on frozen splits, as `harbench evaluate` does.
 
-    `model` is an estimator, a torch module, a `build` function, a file or a baseline's name; a list of
-    these; or a dict of them by name. `params` is `--set`, where a list holds the values to try:
+    The options from `seconds` to `test_groups` override the task or the split, so their runs are not ranked.
+    For the first four of them, a list gives one run for each value.
 
-        harbench.evaluate("my_model.py", "hapt", params={"depth": [4, 8]}, seconds=[2, 5])
+    Args:
+        model: An estimator, a torch module, a `build` function, a model file or a baseline's name. It may
+            also be a list of these, or a dict of them by name.
+        datasets: Ids such as "hapt" or "aras_a:resident_1", or what `harbench.load` returned. The default is
+            the datasets that are already fetched, or else `shoulder_watch`.
+        protocol: The protocol's name. The default is "self", or "cross" with `sources` or `targets`.
+        suite: Run this whole suite, which sets the datasets and the protocol.
+        sources: The datasets to train on, for a protocol across datasets.
+        targets: The datasets to test on, for a protocol across datasets.
+        name: The model's name in its records.
+        params: Parameters of the model's `build`, as with `--set`. A list holds the values to try, and a
+            tuple is one value.
+        tune: Choose among the values of `params` inside each fold, which gives one record.
+        seconds: The length of a window, or of a home's context.
+        hop: The step from one window to the next.
+        rate: Resample the signals to this rate, in hertz.
+        events: How many of a home's last events an example holds.
+        channels: Keep the channels that match these names, quantities or placements.
+        classes: Keep only the windows of these classes.
+        test_groups: Test on these subjects or days, instead of on the folds.
+        out: The folder for the records. Without it, no record is written to disk.
+        jobs: How many trials run at once.
+        seed: The seed. The default is 0, which is the only ranked seed.
+        seeds: Run the seeds from 0 to `seeds - 1`, instead of one seed.
+        timeout: The limit for one trial, in seconds.
+        scheduler: The address of a Dask scheduler, whose workers then run the trials.
+        device: "cpu", "cuda" or "mps", for torch models. The default is a GPU if there is one.
+        resume: Keep a stopped run's trials, without fitting one again as a check. It needs `out`.
+        save_model: Also fit on all the data, and save that model. It needs `out`.
+        report: Also write an HTML page for each model. It needs `out`.
 
-    `tune` chooses among those values inside each fold, for one record.
-    `suite` stands for the datasets and the protocol. `suite_score` turns its records into one number.
+    Returns:
+        One record for each score.
+
+    Raises:
+        EvaluationFailed: A task gave no score. The error's `records` holds the other tasks' records.
+
+    Examples:
+        >>> (record,) = harbench.evaluate("naive-bayes", "shoulder_watch")
+        >>> round(record.metrics["macro_f1"], 3)
+        0.873
     """
     from harbench.evaluation.mismatch import warn_of_mismatches
     from harbench.evaluation.options import Options
@@ -189,14 +325,30 @@ def evaluate(
 
 
 class SuiteScore(NamedTuple):
+    """A model's score on a suite.
+
+    Attributes:
+        score: The suite's mean macro-F1.
+        interval: The low and high ends of its 95% interval.
+    """
+
     score: float
-    interval: tuple[float, float]  # 95%
+    interval: tuple[float, float]
 
 
 def suite_score(records: "Iterable[Record]", suite: str) -> SuiteScore:
-    """One model's score, from the records of all of a suite's runs at one seed.
+    """Turns the records of a whole suite into its one score.
 
-    harbench.suite_score(harbench.evaluate("my_model.py", suite="unseen"), "unseen").score
+    Args:
+        records: The records of all the suite's runs, for one model and one seed.
+        suite: The suite's name.
+
+    Returns:
+        The score and its 95% interval.
+
+    Examples:
+        >>> records = harbench.evaluate("my_model.py", suite="unseen")
+        >>> score, interval = harbench.suite_score(records, "unseen")
     """
     from harbench.leaderboard import suites
     from harbench.leaderboard.suite_scores import suite_results

@@ -7,7 +7,7 @@ from harbench.text import printable
 
 
 class HarbenchError(Exception):
-    """Something that the user can put right."""
+    """The base of harbench's errors. The message gives a cause that you can put right, and a next step."""
 
 
 class DataError(HarbenchError):

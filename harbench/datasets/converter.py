@@ -13,7 +13,13 @@ Repairs = Counter[str]
 
 @dataclass(frozen=True)
 class Converter:
-    """`parse` yields a channel before any recording that uses it, and one recording at a time."""
+    """A dataset's description and its parser. A dataset module lists these in its tuple `CONVERTERS`.
+
+    Attributes:
+        description: The dataset's data sheet.
+        parse: A function of the `Files` and of a `Counter` of repairs. It yields subjects, channels and one
+            recording at a time. A channel must come before any recording that uses it.
+    """
 
     description: Description
     parse: Callable[[Files, Repairs], Iterable[Part]]

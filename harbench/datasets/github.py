@@ -7,7 +7,15 @@ from harbench.schema import Download, Source
 
 
 def github_archive(repository: str, commit: str) -> Download:
-    """The whole repository in one request. Its bytes may change, so only the content can be pinned."""
+    """Describes the download of a whole repository in one request.
+
+    Args:
+        repository: Its `owner/name`.
+        commit: The commit's hash.
+
+    Returns:
+        A download without a checksum, because the archive's bytes may change. Pin the content instead.
+    """
     name = f"{repository.partition('/')[2]}-{commit[:12]}.zip"
     return Download(name, f"https://github.com/{repository}/archive/{commit}.zip")
 
@@ -24,7 +32,18 @@ def github_files(repository: str, commit: str, folder: str, names: Iterable[str]
 def github_sources(
     repository: str, commit: str, folder: str, names: Iterable[str], *, third_party: bool = True
 ) -> tuple[Source, Source]:
-    """The archive, and failing that the single files, which a mirror may hold in its place."""
+    """Describes the two ways to get a dataset's files from GitHub.
+
+    Args:
+        repository: Its `owner/name`.
+        commit: The commit's hash.
+        folder: The folder that has the files.
+        names: The files' paths under `folder`.
+        third_party: Whether the repository is someone else's, and not the publisher's.
+
+    Returns:
+        The archive, and after it the single files, which a mirror may hold instead.
+    """
     return (
         Source((github_archive(repository, commit),), third_party=third_party),
         Source(github_files(repository, commit, folder, names), third_party=third_party),

@@ -24,7 +24,18 @@ def read_checksums(path: Path) -> dict[str, str]:
 def read_numbers(
     path: Path, columns: int, repairs: Repairs, *, separator: str | None = " ", skip: int = 0
 ) -> Floats:
-    """A (rows, columns) float64 array. `separator=None` is any run of white space, and is slower."""
+    """Reads a table of numbers from a text file. A bad line raises a `DataError` that names it.
+
+    Args:
+        path: The file.
+        columns: The number of columns that each row must have.
+        repairs: The parser's counter, in which blank lines are counted.
+        separator: The character between fields. None means any run of white space, and is slower.
+        skip: The number of lines above the table.
+
+    Returns:
+        A float64 array `(rows, columns)`.
+    """
     table = None if separator is None else _read_regular(path, columns, separator, skip)
     if table is None:
         table = _read_by_line(path, columns, repairs, separator, skip)
@@ -41,7 +52,16 @@ def storable(table: Floats, path: Path) -> Floats:
 
 
 def known_codes(column: Floats, known: Collection[int], path: Path) -> Ints:
-    """A column of label codes as integers. A code that the publisher does not document is an error."""
+    """Checks a column of label codes. A code that the publisher does not document raises a `DataError`.
+
+    Args:
+        column: The codes.
+        known: The documented codes.
+        path: The file, for the message.
+
+    Returns:
+        The codes as integers.
+    """
     strange = np.flatnonzero(~np.isin(column, list(known)))
     if len(strange):
         raise DataError(f"{path.name}, row {strange[0] + 1}: {column[strange[0]]:g} is not a known label.")

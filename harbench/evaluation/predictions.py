@@ -20,13 +20,21 @@ from harbench.schema.arrays import Ints
 
 
 def predictions(record: Record | str | os.PathLike[str]) -> pl.DataFrame:
-    """A row per test window of a record, or of a record's file, in the order of `window`.
+    """Puts a model's answer beside each test window.
 
-    `window` indexes `windows()` of the run's task. `true` and `predicted` are class names, and there is a
-    column `p_<class>` for each class if the model gives probabilities. `start` and `end` are nanoseconds of
-    the `recording`.
+    Args:
+        record: A record, or the path of its file.
 
-        wrong = harbench.predictions(record).filter(pl.col("true") != pl.col("predicted"))
+    Returns:
+        A row for each test window, sorted by `window`, which indexes `windows()` of the run's task. `true`
+        and `predicted` are class names. `group` and `recording` say where the window is from, and `start` and
+        `end` are nanoseconds of that recording. If the model gives probabilities, each class has a column
+        `p_<class>`.
+
+    Examples:
+        >>> answers = harbench.predictions("results/naive-bayes.self.shoulder_watch.activity.seed0.json")
+        >>> (answers["true"] != answers["predicted"]).sum(), len(answers)
+        (428, 3046)
     """
     path = None
     if isinstance(record, str | os.PathLike) and not Path(record).is_dir():

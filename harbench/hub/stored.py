@@ -50,14 +50,17 @@ class StoredDataset:
 
     @property
     def id(self) -> str:
+        """The dataset's id."""
         return self.description.id
 
     @property
     def fingerprint(self) -> str:
+        """The SHA-256 of the dataset's content."""
         return self.manifest.fingerprint
 
     @property
     def provenance(self) -> Provenance:
+        """What a record notes about this dataset when a model loads it."""
         return Provenance(self.id, self.fingerprint, self.description.shares_recordings_with)
 
     @property
@@ -67,26 +70,32 @@ class StoredDataset:
 
     @property
     def subjects(self) -> pa.Table:
+        """The table with a row for each person."""
         return self._table("subjects")
 
     @property
     def recordings(self) -> pa.Table:
+        """The table with a row for each continuous capture."""
         return self._table("recordings")
 
     @property
     def channels(self) -> pa.Table:
+        """The table with a row for each signal, or for each sensor of a home."""
         return self._table("channels")
 
     @property
     def labels(self) -> pa.Table:
+        """The table with a row for each labelled interval."""
         return self._table("labels")
 
     @property
     def events(self) -> pa.Table:
+        """The table with a row for each change of a sensor's state in a home."""
         return self._table("events")
 
     @cached_property
     def channel_by_name(self) -> dict[str, Channel]:
+        """The rows of `channels`, by name."""
         return {row["name"]: Channel(**row) for row in self.channels.to_pylist()}
 
     @property
@@ -96,6 +105,14 @@ class StoredDataset:
         return [name for name in names if name != EVENT_STREAM]
 
     def samples(self, stream: str | None = None) -> pa.Table:
+        """Opens the samples of one stream, which is a set of channels that share timestamps.
+
+        Args:
+            stream: One of `streams`. The default is the first.
+
+        Returns:
+            A table with `recording`, the time `t` in nanoseconds, and a column for each channel.
+        """
         if not self.streams:
             raise HarbenchError(f"{self.id} holds events, not samples. Use `.events`.")
         if stream is not None and stream not in self.streams:
@@ -106,7 +123,16 @@ class StoredDataset:
         return self._table(f"samples.{stream or self.streams[0]}")
 
     def signal(self, recording: int, stream: str, channels: Sequence[str]) -> Signal | None:
-        """Some channels of one recording, or None if it lacks that stream. It may be a read-only view."""
+        """Reads some channels of one recording.
+
+        Args:
+            recording: Its row in `recordings`.
+            stream: The stream that has the channels.
+            channels: Their names.
+
+        Returns:
+            The samples, which may be a read-only view, or None if the recording lacks that stream.
+        """
         if stream not in self._extents:
             self._extents[stream] = self._find_extents(stream)
         if recording not in self._extents[stream]:
@@ -127,7 +153,14 @@ class StoredDataset:
         return [MappedFile(self.folder.absolute() / name, self._maps[name]) for name in names]
 
     def labels_by_recording(self, track: str) -> dict[int, list[Label]]:
-        """Each recording's labels on one track, in time order."""
+        """Groups the labels of one track by recording.
+
+        Args:
+            track: The track's name, such as "activity".
+
+        Returns:
+            Each recording's labels, in time order.
+        """
         found: dict[int, list[Label]] = {}
         columns = (self.labels[name].to_pylist() for name in ("recording", *Label._fields))
         for recording, *fields in zip(*columns, strict=True):

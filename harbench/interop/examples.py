@@ -29,6 +29,19 @@ _MOST_READ_WHOLE = 2**30  # bytes that `to_torch` reads at once
 
 @dataclass(frozen=True, repr=False)
 class Examples(Windows):
+    """What `Dataset.windows` returns: `Windows` that also have folds, and convert to other libraries.
+
+    Attributes:
+        dataset: The dataset's id.
+        grouped_by: What a group is, such as "subject" or "day".
+        origin: What the windows were cut from. `folds` uses it.
+
+    Examples:
+        >>> w = harbench.load("shoulder_watch").windows()
+        >>> w.X.shape, w.y.shape
+        ((3046, 6, 150), (3046,))
+    """
+
     dataset: str
     grouped_by: str
     origin: Origin
@@ -36,37 +49,52 @@ class Examples(Windows):
     def folds(
         self, protocol: str | None = None, *, variant: str | None = None, validation: bool = False
     ) -> "FrozenFolds":
-        """The folds of a protocol that stays within one dataset. By default, of the one that cut these.
+        """Splits the windows as a protocol within one dataset does.
 
-        They are a scikit-learn splitter, as in `cv=w.folds()`, and a sequence of folds with the indexes
-        `train`, `test`, `validation`, `unlabelled` and `adapt`. `variant` is as in a record, such as "10%"
-        under few-label. `validation` sets aside the training groups that `--tune` does.
+        Args:
+            protocol: The protocol's name. The default is the protocol that cut these windows.
+            variant: The variant as a record names it, such as "10%" under `few-label`.
+            validation: Set aside the training groups that `--tune` uses for validation.
+
+        Returns:
+            The folds. Pass them to scikit-learn as `cv=`, or loop over them.
+
+        Examples:
+            >>> harbench.load("shoulder_watch").windows().folds("loso")
+            FrozenFolds(10 folds of 3046 windows)
         """
         from harbench.interop.splitter import FrozenFolds
 
         return FrozenFolds(self.origin.folds(self, protocol, variant, validation=validation), self.groups)
 
     def to_polars(self) -> "pl.DataFrame":
-        """A row per window. `X` is an array column of shape (channels, time)."""
+        """Returns a frame with a row for each window. `X` is an array column of shape (channels, time)."""
         import polars as pl
 
         return pl.DataFrame({"X": pl.Series(np.ascontiguousarray(self.X)), **self._facts()})
 
     def to_pandas(self) -> Any:
-        """A row per window. Each cell of `X` is a view of shape (channels, time)."""
+        """Returns a pandas frame with a row for each window. Each cell of `X` is a view (channels, time)."""
         pandas = require("pandas", "pandas")
         cells = np.fromiter(self.X, object, len(self))
         return pandas.DataFrame({"X": cells, **self._facts()})
 
     def to_torch(self, *, fill: ArrayLike | None = None) -> Any:
-        """A torch dataset of `(x, y)`. `fill`, one number or one per channel, replaces NaN in a copy."""
+        """Converts the windows for a torch `DataLoader`. It needs the `torch` extra.
+
+        Args:
+            fill: One number, or one for each channel, that replaces NaN in a copy of `X`.
+
+        Returns:
+            A torch dataset of `(x, y)`.
+        """
         require("torch", "torch")
         from harbench.interop.tensors import tensor_dataset
 
         return tensor_dataset(self._filled(fill), self.y)
 
     def to_huggingface(self) -> Any:
-        """A `datasets.Dataset` with `X` as an Array2D and `y` as a ClassLabel."""
+        """Returns a `datasets.Dataset` with `X` as an `Array2D` and `y` as a `ClassLabel`."""
         datasets = require("datasets", "hf")
         channels, length = self.X.shape[1:]
         feature, step = (

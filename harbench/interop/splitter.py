@@ -11,17 +11,35 @@ from harbench.schema.arrays import Ints, Names
 
 
 class Fold(NamedTuple):
-    """Indexes of windows. The last three are empty unless they were asked for or the protocol has them."""
+    """The indexes of one fold's windows.
+
+    The last three are empty unless they were asked for, or the protocol has them.
+
+    Attributes:
+        number: The fold's number, from 0.
+        train: The windows to train on.
+        test: The windows to test on.
+        validation: The windows of the training groups that were set aside. They are not in `train`.
+        unlabelled: The windows that a model may learn from without their labels.
+        adapt: The test subject's own few windows, under the protocol `personal`.
+    """
 
     number: int
     train: Ints
     test: Ints
     validation: Ints
-    unlabelled: Ints  # may be learnt from without their labels
-    adapt: Ints  # the test subject's own few windows, under `personal`
+    unlabelled: Ints
+    adapt: Ints
 
 
 class FrozenFolds(BaseCrossValidator):
+    """What `folds` returns: a scikit-learn splitter, which is also a sequence of `Fold`.
+
+    Args:
+        folds: The folds.
+        groups: Each window's group.
+    """
+
     def __init__(self, folds: Sequence[Fold], groups: Names) -> None:
         self._folds = folds
         self._groups = groups
@@ -37,10 +55,29 @@ class FrozenFolds(BaseCrossValidator):
         return len(self._folds)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """Counts the folds, for scikit-learn.
+
+        Args:
+            X: Ignored.
+            y: Ignored.
+            groups: Ignored.
+
+        Returns:
+            The number of folds.
+        """
         return len(self._folds)
 
     def split(self, X: Any = None, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
-        """`X` has a row per window, in the windows' order. It may hold features made from them."""
+        """Splits the windows, for scikit-learn.
+
+        Args:
+            X: A row for each window, in the windows' order. It may hold features made from them.
+            y: Ignored.
+            groups: If it is given, it must equal the windows' own groups.
+
+        Returns:
+            Each fold's training indexes, including those of `adapt`, and its test indexes.
+        """
         count = len(self._groups) if X is None else X.shape[0] if hasattr(X, "shape") else len(X)
         if count != len(self._groups) or not (groups is None or np.array_equal(groups, self._groups)):
             raise HarbenchError(

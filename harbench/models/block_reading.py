@@ -14,13 +14,21 @@ _MARK = "harbench_reads_in_blocks"
 def reads_in_blocks(method: Method) -> Method:
     """Marks a model's `fit` or `adapt`, which then gets its windows unread, however many there are.
 
-    Its `X` has `shape` and `len`, and `X[rows]` reads those windows into a new array. A method that
-    overrides a marked one gets one array again, unless it is marked too.
+    Its `X` has `shape` and `len`, and `X[rows]` reads those windows into a new array. A method that overrides
+    a marked one gets one array again, unless it is marked too.
 
-        @harbench.reads_in_blocks
-        def fit(self, X, y):
-            for first in range(0, len(X), 1000):
-                self.update(X[first : first + 1000], y[first : first + 1000])
+    Args:
+        method: The method to mark.
+
+    Returns:
+        The same method.
+
+    Examples:
+        >>> class Model:
+        ...     @harbench.reads_in_blocks
+        ...     def fit(self, X, y):
+        ...         for first in range(0, len(X), 1000):
+        ...             self.update(X[first : first + 1000], y[first : first + 1000])
     """
     setattr(method, _MARK, True)
     return method

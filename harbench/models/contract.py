@@ -12,16 +12,30 @@ History = list[dict[str, float]]  # each entry has a "step", and numbers such as
 
 @dataclass(frozen=True)
 class Task:
-    """What a model file's `build` is given. `X` is float32 (n, len(channels), length), without NaN."""
+    """What a model file's `build` is given. `X` is float32 `(n, len(channels), length)`, without NaN.
 
-    classes: tuple[str, ...]  # `y` indexes these; a class may have no training window
+    Attributes:
+        classes: The class names, which `y` indexes. A class may have no training window.
+        channels: What each channel measures, in which unit, and where.
+        rate: The number of steps a second. For clips, which are stretched, it is the sensor's rate.
+        length: The number of steps in a window.
+        seed: The run's seed.
+        device: "cpu", "cuda" or "mps" if the run asks for one, and otherwise None.
+        fold: The number of this trial's fold.
+        folder: An empty folder for this trial's logs and checkpoints. Outside a trial it is None.
+
+    Examples:
+        >>> def build(task):
+        ...     return make_pipeline(Features(task), ExtraTreesClassifier(random_state=task.seed))
+    """
+
+    classes: tuple[str, ...]
     channels: tuple[Channel, ...]
-    rate: float  # steps a second
+    rate: float
     length: int
     seed: int = 0
-    device: str | None = None  # "cpu", "cuda" or "mps", if the run asks for one
+    device: str | None = None
     fold: int = 0
-    # Empty at first, for this trial's logs and checkpoints. None outside a trial.
     folder: Path | None = field(default=None, compare=False)
 
 
@@ -45,6 +59,23 @@ class Estimator(Protocol):
     Beside `build`, a model's file may set `rate`, `pretrained_on` and `outside_data`.
     """
 
-    def fit(self, X: Floats, y: Ints) -> Any: ...
+    def fit(self, X: Floats, y: Ints) -> Any:
+        """Trains the model.
 
-    def predict(self, X: Floats) -> Any: ...
+        Args:
+            X: The training windows as float32 `(n, channels, time)`, in physical units and in time order.
+            y: Each window's index in `task.classes`.
+
+        Returns:
+            Anything. harbench does not use it.
+        """
+
+    def predict(self, X: Floats) -> Any:
+        """Classifies windows.
+
+        Args:
+            X: Some test windows, shuffled.
+
+        Returns:
+            One class index for each window.
+        """

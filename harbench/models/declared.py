@@ -16,9 +16,17 @@ MAX_TEXT = 500
 
 
 class Declared(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
-    rate: float | None = None  # in hertz. The task's windows were resampled to it
-    pretrained_on: tuple[str, ...] = ()  # dataset ids
-    outside_data: str = ""  # any other data, in words
+    """What a model's file declares beside `build`.
+
+    Attributes:
+        rate: The rate in hertz that the task's windows were resampled to for this model.
+        pretrained_on: The ids of the datasets that it saw beforehand.
+        outside_data: Any other data that it saw, in words.
+    """
+
+    rate: float | None = None
+    pretrained_on: tuple[str, ...] = ()
+    outside_data: str = ""
 
 
 def declared_in(module: ModuleType) -> Declared:

@@ -12,10 +12,22 @@ from harbench.schema.arrays import Floats, Ints, Names
 
 
 class Smoothed:
-    """Adds `predict_sequence`: the forward filter of a Markov chain over the classes.
+    """Smooths a model's answers over time, for the protocol `stream`.
 
-    The chain is counted from the training labels, which come in time order. `doubt` is the chance that one of
-    the model's answers means nothing, so that no single window can overrule the past.
+    It runs the forward filter of a Markov chain over the classes, so it uses no later window.
+
+    Args:
+        model: Any estimator. Wrap a torch module in a `Trainer` first.
+        doubt: The chance that one of the model's answers means nothing, so that no single window can overrule
+            the past. A larger value smooths more.
+
+    Attributes:
+        prior_: After `fit`, each class's share of the training windows.
+        moves_: After `fit`, the probability of a move from each class to each class.
+
+    Examples:
+        >>> def build(task):
+        ...     return Smoothed(make_pipeline(Features(task), ExtraTreesClassifier()))
     """
 
     def __init__(self, model: Any, doubt: float = 0.1) -> None:
@@ -25,6 +37,17 @@ class Smoothed:
 
     @reads_in_blocks
     def fit(self, X: Floats, y: Ints, groups: Names | None = None, placements: Names | None = None) -> Self:
+        """Fits the model, and counts the moves between consecutive labels.
+
+        Args:
+            X: The training windows, in time order.
+            y: Their class indexes.
+            groups: Each window's group. No move is counted from one group to the next.
+            placements: Where each window was recorded, for a model that asks.
+
+        Returns:
+            Itself.
+        """
         optional = {} if groups is None else group_arguments(self.model, groups)
         if placements is not None and names(self.model, "fit", "placements"):
             optional["placements"] = placements
@@ -38,10 +61,27 @@ class Smoothed:
         return self
 
     def predict(self, X: Floats, placement: str | None = None) -> Any:
-        """Shuffled windows have no past, so these are the model's own answers."""
+        """Classifies windows without smoothing, since shuffled windows have no past.
+
+        Args:
+            X: The windows.
+            placement: Where they were recorded, for a model that asks.
+
+        Returns:
+            The model's own answers.
+        """
         return told(self.model, placement).predict(X)
 
     def predict_sequence(self, X: Floats, placement: str | None = None) -> Ints:
+        """Classifies the windows of one recording, with smoothing.
+
+        Args:
+            X: The windows, in time order.
+            placement: Where they were recorded, for a model that asks.
+
+        Returns:
+            One class index for each window.
+        """
         # Not divided by the prior. Neighbouring windows repeat their evidence, and the division would
         # compound until a rare class won that the model never preferred.
         given = self._probabilities(told(self.model, placement), X)

@@ -33,13 +33,22 @@ def table(
     plot: str | os.PathLike[str] | None = None,
     x_axis: str | None = None,
 ) -> str:
-    """Like `harbench table`: the text of models by datasets, and of the tests across datasets.
+    """Makes tables of models by datasets, with tests across the datasets, as `harbench table` does.
 
-    `results` are records, their files or their folders. `with_` names published models to show beside them.
-    `plot` is a .png, .svg or .pdf: the curve of a swept parameter or override, or else the
-    critical-difference diagram. `x_axis` chooses: the name of what was swept, or "mean-rank".
+    Args:
+        *results: Records, their files, folders of them, or lists of these.
+        with_: The names of published models to show beside them.
+        metric: The metric to show.
+        format: "markdown", "latex" or "csv".
+        plot: A .png, .svg or .pdf file to write. It shows the curve of a swept parameter or override, or else
+            the critical-difference diagram.
+        x_axis: What the plot shows: the name of something that was swept, or "mean-rank".
 
-        latex = harbench.table("results", with_="forest", format="latex", plot="ranks.pdf")
+    Returns:
+        The text of the tables.
+
+    Examples:
+        >>> latex = harbench.table("results", with_="forest", format="latex")
     """
     if format not in get_args(Format):
         raise HarbenchError(f"There is no format {format!r}. Give {', '.join(get_args(Format))}.")

@@ -18,11 +18,17 @@ if TYPE_CHECKING:
 
 
 def published(suite: str | None = None) -> "pl.DataFrame":
-    """Like `harbench.results`, for the records that come with harbench, or those of one `suite`.
+    """Reads the published records that come with harbench, without a clone or a network.
 
-    Records of a superseded task or protocol are left out.
+    Args:
+        suite: Keep only the runs of this suite.
 
-        harbench.published("wearables").pivot("test", index="model", values="macro_f1")
+    Returns:
+        A row for each record, with the columns of `harbench.results`. Records of a superseded task or
+        protocol are left out.
+
+    Examples:
+        >>> scores = harbench.published("wearables").pivot("test", index="model", values="macro_f1")
     """
     from harbench.results.frame import records_frame
 

@@ -1,6 +1,7 @@
 """Runs, their records and their scores. Reading these needs no runner.
 
-Calling the package, as in `harbench.results("results")`, calls `harbench.results.frame.results`.
+Calling the package, as in `harbench.results("results")`, calls `harbench.results.frame.results`. That takes
+records, their files or folders of them, and returns a polars frame with a row for each record.
 """
 
 import importlib

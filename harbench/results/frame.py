@@ -12,11 +12,17 @@ from harbench.schema.tasks import Overrides
 
 
 def results(*results: Results) -> pl.DataFrame:
-    """A row per record. Each argument is a record, its file, a folder of them, or a list of these.
+    """Reads records into a data frame. Nothing is averaged or left out.
 
-    Every metric, parameter and override is a column. Nothing is averaged or left out.
+    Args:
+        *results: Records, their files, folders of them, or lists of these. Subfolders are not read.
 
-        harbench.results("results").group_by("model", "depth", "test").agg(pl.mean("macro_f1"))
+    Returns:
+        A row for each record. Every metric, parameter and override is a column.
+
+    Examples:
+        >>> harbench.results("results").select("model", "test", "n_test").row(0)
+        ('naive-bayes', 'shoulder_watch', 3046)
     """
     return records_frame(gather(results))
 

@@ -16,6 +16,15 @@ MAX_RECORD_BYTES = 32 * 2**20
 
 
 class Hardware(Strict, frozen=True, kw_only=True):
+    """The machine that a model ran on.
+
+    Attributes:
+        system: The operating system and the architecture.
+        cpu: The processor's name.
+        threads: The number of threads that a trial could use.
+        accelerator: The GPU's name, if one was used.
+    """
+
     system: str
     cpu: str
     threads: Count
@@ -23,27 +32,58 @@ class Hardware(Strict, frozen=True, kw_only=True):
 
 
 class Cost(Strict, frozen=True, kw_only=True):
-    fit_seconds: Amount  # wall time, the mean over trials
-    fit_cpu_seconds: Amount = 0.0  # over the worker's threads, so other work on the machine barely moves it
+    """The time and the space that a model took.
+
+    Attributes:
+        fit_seconds: The wall time of a fit, as the mean over trials.
+        fit_cpu_seconds: The same in CPU time, which other work on the machine barely changes.
+        adapt_seconds: The mean time of `adapt`, or 0 if the protocol does not call it.
+        latency_ms: The time to predict one window alone, as the best of a few calls.
+        size_bytes: The size of the pickled model, or None if it cannot be pickled.
+        figures: The numbers from the model's own `figures()`.
+    """
+
+    fit_seconds: Amount
+    fit_cpu_seconds: Amount = 0.0
     adapt_seconds: Amount
-    latency_ms: Amount  # one window alone, the best of a few calls
-    size_bytes: Count | None  # pickled; None if the model cannot be
-    figures: dict[str, float]  # from the model's own `figures()`
+    latency_ms: Amount
+    size_bytes: Count | None
+    figures: dict[str, float]
 
 
 class GroupCounts(Strict, frozen=True, kw_only=True):
-    """All that one test group contributes. Every score in the record is a function of these."""
+    """All that one test group contributes. Every score in the record is a function of these.
+
+    Attributes:
+        id: The group's name, such as a subject's id.
+        fold: The fold that tested it.
+        confusion: Triples of a true class, a predicted class and their number of windows.
+        commonest: The commonest class in its fold's training windows.
+        counts: The further counts that the protocol's own metrics need.
+        sex: The subject's sex, if the dataset gives it.
+        age: The subject's age, if the dataset gives it.
+    """
 
     id: str
     fold: Count
-    confusion: list[tuple[Count, Count, Count]]  # true class, predicted class, windows
-    commonest: Count  # the commonest class in its training windows
-    counts: dict[str, float] = field(default_factory=dict)  # the scorer's own
+    confusion: list[tuple[Count, Count, Count]]
+    commonest: Count
+    counts: dict[str, float] = field(default_factory=dict)
     sex: str | None = None
     age: float | None = None
 
 
 class ClassScore(Strict, frozen=True, kw_only=True):
+    """The scores of one class against all the others.
+
+    Attributes:
+        support: The number of test windows of this class.
+        precision: The share of the answers of this class that are right.
+        recall: The share of this class's windows that are found.
+        specificity: The share of the other windows that are not given this class.
+        f1: The harmonic mean of precision and recall.
+    """
+
     support: Count
     precision: float
     recall: float
@@ -52,55 +92,101 @@ class ClassScore(Strict, frozen=True, kw_only=True):
 
 
 class Fit(Strict, frozen=True, kw_only=True):
-    """What one fold's model chose, and how it trained."""
+    """What one fold's model chose, and how it trained.
+
+    Attributes:
+        fold: The fold's number.
+        chosen: The parameters that tuning, or a scikit-learn search, chose.
+        validation: The macro-F1 of each setting of the grid, whose last parameter varies fastest.
+        history: The model's `history`, such as its losses at each step.
+    """
 
     fold: Count
-    chosen: dict[str, Any]  # by tuning, or by a scikit-learn search
-    validation: list[float]  # the macro-F1 of each setting of the grid, whose last parameter varies fastest
+    chosen: dict[str, Any]
+    validation: list[float]
     history: list[dict[str, float]]
 
 
 class Calibration(Strict, frozen=True, kw_only=True, dict=True):
-    """From the model's probabilities. These lie beside the record, so boards cannot check the figures."""
+    """Figures from the model's probabilities. Those are kept outside the record, so boards cannot check them.
+
+    Attributes:
+        log_loss: The mean of minus the natural log of the true class's probability.
+        calibration_error: The mean gap between confidence and accuracy.
+        auroc: The area under the ROC curve of one class against the rest, as the mean over classes.
+        reliability: For each bin of confidence, its number of windows, mean confidence and accuracy.
+        sha256: The hash of the probabilities.
+    """
 
     log_loss: float
     calibration_error: float
-    auroc: float  # the mean over classes of one against the rest
-    reliability: list[tuple[Count, float, float]]  # a bin's windows, mean confidence and accuracy
-    sha256: str  # of the probabilities
+    auroc: float
+    reliability: list[tuple[Count, float, float]]
+    sha256: str
 
     @property
     def metrics(self) -> dict[str, float]:
+        """The three figures, by name."""
         return {name: getattr(self, name) for name in ("log_loss", "calibration_error", "auroc")}
 
 
 class Record(Run, frozen=True, kw_only=True):
-    """A run, and what came of it."""
+    """One score: a `Run`, whose fields it also has, and that run's results.
+
+    Attributes:
+        format: The version of the file format.
+        n_test: The number of test windows.
+        ranked: Whether the run is a standard one, which a leaderboard can rank.
+        unranked_because: The reasons why it is not ranked.
+        transductive: Whether the model's answer for a window depends on the other test windows.
+        random_predictions: Whether its answers vary by chance, whatever the other test windows are.
+        loaded: The fingerprints, by id, of datasets that the model itself opened and so may have learnt.
+        declared: What the model's file says about its rate and its pretraining.
+        waives: The ids of the rules that the protocol waives, such as "same-groups".
+        metrics: The scores by name, such as "macro_f1" and "accuracy".
+        interval: Each metric's 95% interval over the test groups.
+        floor: The metrics of always answering the commonest training class.
+        classes: The class names, in the order of `confusion`.
+        per_class: Each class's scores.
+        per_group: Each test group's metrics.
+        confusion: The numbers of windows, as `confusion[true][predicted]`.
+        grouped_by: What a group is, such as "subject" or "day".
+        groups: Each test group's counts.
+        predictions: The class indexes, group by group in time order, as little-endian uint16 compressed with
+            zlib. The file has them in base64. Read them with `harbench.predictions`.
+        filled_share: The share of the test windows' values that were filled with the training mean.
+        calibration: Figures from the model's probabilities, if it gives any.
+        fits: Each fold's choices and history. It is empty if the model has neither.
+        settings_beside: How many other settings the same command scored on the test data.
+        cost: The model's times and size.
+        libraries: The versions of Python, harbench and the libraries that were used.
+        hardware: The machine that ran the model.
+        created: When the record was made, in ISO form and UTC.
+    """
 
     format: int = FORMAT
     n_test: Count
     ranked: bool
     unranked_because: list[str]
     transductive: bool
-    random_predictions: bool  # its answers vary by chance, whatever the other test windows
-    # The fingerprints of datasets that the model itself opened, and so may have learnt.
+    random_predictions: bool
     loaded: dict[str, str]
-    declared: Declared = Declared()  # in the model's file
+    declared: Declared = Declared()
     waives: list[str]
     metrics: dict[str, float]
     interval: dict[str, tuple[float, float]]
-    floor: dict[str, float]  # the metrics of always answering the commonest training class
+    floor: dict[str, float]
     classes: list[str]
     per_class: dict[str, ClassScore]
     per_group: dict[str, dict[str, float]]
-    confusion: list[list[Count]]  # [true][predicted]
+    confusion: list[list[Count]]
     grouped_by: str
     groups: list[GroupCounts]
-    predictions: bytes  # group by group in time order: little-endian uint16, then zlib, then base64
-    filled_share: float  # of the test windows' values, filled with the training mean
+    predictions: bytes
+    filled_share: float
     calibration: Calibration | None = None
-    fits: list[Fit] = field(default_factory=list)  # empty unless the model chose something or kept a history
-    settings_beside: Count = 0  # the other settings that the same command scored on the test data
+    fits: list[Fit] = field(default_factory=list)
+    settings_beside: Count = 0
     cost: Cost
     libraries: dict[str, str]
     hardware: Hardware
@@ -108,10 +194,12 @@ class Record(Run, frozen=True, kw_only=True):
 
     @property
     def pretrained_on(self) -> list[str]:
+        """The ids of the datasets that the model loaded or declared."""
         return sorted({*self.loaded, *self.declared.pretrained_on})
 
     @property
     def scored_classes(self) -> list[str]:
+        """The classes that have test windows."""
         return [name for name in self.classes if self.per_class[name].support]
 
 

@@ -22,27 +22,47 @@ class Strict(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 class Code(Strict, frozen=True, kw_only=True):
+    """What identifies a model's code.
+
+    Attributes:
+        kind: Whether the model is a user's file, a baseline, or an object in memory.
+        entry: The name of the model's file.
+        sha256: The hash of its code and of the other files that it read. A model in memory has None.
+        base_sha256: The hash of the code alone, or of the pickle of a model in memory. Format 1 has None.
+        files: The other files' hashes, by relative path. Format 1 lists none.
+    """
+
     kind: Literal["file", "baseline", "memory"]
-    entry: str = ""  # the name of the model's file
-    sha256: str | None  # of its code and the other files that it read. None for a model in memory
-    # Of the code alone, or of the pickle of a model in memory. Format 1 has none, and lists no files.
+    entry: str = ""
+    sha256: str | None
     base_sha256: str | None = None
-    files: dict[str, str] = field(default_factory=dict)  # the other files' digests, by relative path
+    files: dict[str, str] = field(default_factory=dict)
 
     @property
     def digest(self) -> str:
+        """`sha256`, or `base_sha256` for a model in memory."""
         return self.sha256 or self.base_sha256 or ""
 
 
 class ResolvedTask(Strict, frozen=True, kw_only=True):
-    """How one dataset was cut, with every default and override worked out."""
+    """How one dataset was cut, with every default and override worked out.
+
+    Attributes:
+        kind: The kind of task, such as "sliding" or "clip".
+        seconds: The length of a window. It is None for clips and events, whose lengths vary.
+        hop: The step between windows, in seconds, or in events for that kind. It is None for clips.
+        rate: The number of steps a second. For clips, which are stretched, it is the sensor's rate.
+        length: The number of steps in a window.
+        channels: The channels' names, or a home's sensors.
+        classes: The class names.
+    """
 
     kind: str
-    seconds: float | None  # of a window. None for clips and events, whose spans vary
-    hop: float | None  # in seconds, or in events for that kind. None for one example a clip
+    seconds: float | None
+    hop: float | None
     rate: float
-    length: Count  # steps
-    channels: list[str]  # in a home, the sensors
+    length: Count
+    channels: list[str]
     classes: list[str]
 
 
@@ -70,35 +90,57 @@ class BoardKey(NamedTuple):
 
 
 class Run(Strict, frozen=True, kw_only=True):
-    """One model with one seed, trained on some datasets and tested on one."""
+    """One model with one seed, trained on some datasets and tested on one.
+
+    Attributes:
+        model: The model's name.
+        params: The parameters that were set.
+        grid: The values that each fold chose among, when the run was tuned.
+        code: The hashes of the model's code and files.
+        protocol: The protocol's name.
+        protocol_version: The protocol's version.
+        task: The task's name.
+        variant: Which of the protocol's tests this is, such as "10%". It is empty if there is only one.
+        train: The ids of the training datasets. An id may have a placement, as in `pdiot@chest`.
+        test: The id of the test dataset, in the same form.
+        overrides: What was changed about the task or the split.
+        train_tasks: How each dataset in `train` was cut. Format 1 has None.
+        test_task: How the test dataset was cut. Format 1 has None.
+        task_versions: The tasks' versions, by the names in `train` and `test`.
+        fingerprints: The datasets' fingerprints, by id.
+        seed: The seed.
+    """
 
     model: str
     params: dict[str, Any]
-    grid: dict[str, list[Any]] = field(default_factory=dict)  # the values that each fold chose among
+    grid: dict[str, list[Any]] = field(default_factory=dict)
     code: Code
     protocol: str
     protocol_version: int
     task: str
     variant: str
-    train: list[str]  # these two are dataset ids, which across datasets may have a placement: `pdiot@chest`
+    train: list[str]
     test: str
     overrides: Overrides
-    train_tasks: list[ResolvedTask] | None  # in the order of `train`. Format 1 has neither of these
+    train_tasks: list[ResolvedTask] | None
     test_task: ResolvedTask | None
-    task_versions: dict[str, int]  # by the names in `train` and `test`
-    fingerprints: dict[str, str]  # by dataset id
+    task_versions: dict[str, int]
+    fingerprints: dict[str, str]
     seed: Count
 
     @property
     def board(self) -> BoardKey:
+        """The key of the leaderboard that the run belongs to."""
         return BoardKey(self.protocol, self.test, self.task, tuple(self.train), self.variant)
 
     @property
     def test_dataset(self) -> str:
+        """The id of the test dataset, without a placement."""
         return dataset_of(self.test)
 
     @property
     def datasets(self) -> set[str]:
+        """The ids of the training and test datasets, without placements."""
         return set(self.board.datasets)
 
     @property
@@ -123,6 +165,7 @@ class Run(Strict, frozen=True, kw_only=True):
 
     @property
     def title(self) -> str:
+        """The protocol, data, overrides and seed in one line."""
         return with_settings(str(self.board), self.overrides) + (f", seed {self.seed}" if self.seed else "")
 
     @property
@@ -133,6 +176,7 @@ class Run(Strict, frozen=True, kw_only=True):
 
     @property
     def file_name(self) -> str:
+        """The name of the record's file."""
         pool = "+".join(self.train)
         if "@" in pool and self.train[1:]:  # the whole list would pass Windows' limit on a path
             pool = f"{len(self.train)}-sources-{sha256(pool.encode()).hexdigest()[:8]}"
@@ -141,7 +185,14 @@ class Run(Strict, frozen=True, kw_only=True):
         return f"{self.stem(*parts)}.json"
 
     def stem(self, *parts: str) -> str:
-        """A name for a file of this run, which differs for other settings, versions or seeds."""
+        """Makes a name for a file of this run, which differs for other settings, versions or seeds.
+
+        Args:
+            *parts: The words that the name begins with.
+
+        Returns:
+            The name, without a suffix.
+        """
         params = self.params | {f"tuned {name}": values for name, values in self.grid.items()}
         settings = [*params.items(), *self.overrides.items()]
         words = [re.sub(r"[^\w+]+", "-", f"{key} {_shown(value)}")[:40].strip("-") for key, value in settings]

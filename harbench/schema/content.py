@@ -16,22 +16,43 @@ EVENT_STREAM = "events"
 
 
 class Subject(Struct, frozen=True, forbid_unknown_fields=True):
+    """A person in a dataset.
+
+    Attributes:
+        id: The publisher's id.
+        sex: "female" or "male", if it is known.
+        age: The age in years.
+        height: The height in centimetres.
+        weight: The weight in kilograms.
+    """
+
     id: str
     sex: Literal["female", "male"] | None = None
     age: float | None = None
-    height: float | None = None  # cm
-    weight: float | None = None  # kg
+    height: float | None = None
+    weight: float | None = None
 
 
 class Channel(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """A signal, or a sensor in the stream `events`. Its name is unique in its dataset."""
+    """A signal, or a sensor in a home.
+
+    Attributes:
+        stream: The name of the set of channels that share its timestamps. A home's is "events".
+        name: Its name, which is unique in its dataset.
+        quantity: What it measures, such as "acceleration".
+        unit: The schema's unit for that quantity, or "unknown".
+        axis: Its axis, such as "x", if it is part of a vector.
+        placement: A place on the body, or a room.
+        gravity: Whether an acceleration includes gravity.
+        rate: The nominal rate, in hertz.
+    """
 
     stream: str
     name: str
     quantity: str
     unit: str
     axis: str | None = None
-    placement: str | None = None  # a place on the body, or a room
+    placement: str | None = None
     gravity: bool | None = None
     rate: float | None = None
 
@@ -52,7 +73,20 @@ def triaxial(
     unit: str | None = None,
     gravity: bool = True,
 ) -> tuple[Channel, ...]:
-    """The channels `prefix_x`, `prefix_y` and `prefix_z`, by default in the quantity's standard unit."""
+    """Describes a three-axis sensor.
+
+    Args:
+        stream: The stream's name.
+        prefix: The start of the channels' names.
+        quantity: What the sensor measures, such as "acceleration".
+        rate: The nominal rate, in hertz.
+        placement: Where it is worn, if that is known.
+        unit: The default is the quantity's standard unit.
+        gravity: Whether an acceleration includes gravity.
+
+    Returns:
+        The channels `<prefix>_x`, `<prefix>_y` and `<prefix>_z`.
+    """
     return tuple(
         Channel(
             stream=stream,
@@ -69,11 +103,26 @@ def triaxial(
 
 
 def channel_names(*channels: Channel) -> tuple[str, ...]:
+    """Lists channels as a task or a `CrossView` takes them.
+
+    Args:
+        *channels: The channels.
+
+    Returns:
+        Their names.
+    """
     return tuple(channel.name for channel in channels)
 
 
 class Label(NamedTuple):
-    """The interval `[start, end)` in nanoseconds, under the publisher's name for it."""
+    """An activity during the interval `[start, end)`.
+
+    Attributes:
+        start: Nanoseconds from the start of the recording.
+        end: Nanoseconds from the start of the recording.
+        activity: The publisher's name for the activity.
+        track: The line of labels that it belongs to, such as "resident_1".
+    """
 
     start: int
     end: int
@@ -83,23 +132,51 @@ class Label(NamedTuple):
 
 @dataclass(frozen=True)
 class Signal:
-    """One stream of a recording: `values` is (samples, channels), with NaN for what is missing."""
+    """One stream of a recording.
+
+    Attributes:
+        t: Each sample's time, in int64 nanoseconds from the start of the recording.
+        values: An array `(samples, channels)`, with NaN for a missing value.
+    """
 
     t: Ints
     values: Floats
 
     @staticmethod
     def regular(values: Floats, rate: float) -> "Signal":
+        """Makes a signal from evenly spaced samples.
+
+        Args:
+            values: An array `(samples, channels)`.
+            rate: The rate, in hertz.
+
+        Returns:
+            A signal whose times start at 0.
+        """
         return Signal(ticks(len(values), rate), values)
 
     def end(self, rate: float) -> int:
-        """When the last sample's period is over."""
+        """Finds when the last sample's period is over.
+
+        Args:
+            rate: The rate, in hertz.
+
+        Returns:
+            That time, in nanoseconds.
+        """
         return int(self.t[-1]) + round(SECOND / rate)
 
 
 @dataclass(frozen=True)
 class Events:
-    """State changes in time order. `value` is 1 or 0 for a binary sensor, a reading, or NaN."""
+    """The changes of state of a home's sensors, in time order.
+
+    Attributes:
+        t: Each event's time, in int64 nanoseconds from the start of the recording.
+        sensor: The name of its sensor's channel.
+        state: The new state, as text.
+        value: 1 or 0 for a binary sensor, a reading, or NaN.
+    """
 
     t: Ints
     sensor: Sequence[str]
@@ -109,7 +186,20 @@ class Events:
 
 @dataclass(frozen=True, kw_only=True)
 class Recording:
-    """One continuous capture. Its `group` is what a split keeps together; None means each of its days."""
+    """One continuous capture.
+
+    Attributes:
+        name: Its name, which is unique in its dataset.
+        group: What a split keeps together, usually the subject. None makes each of its days a group.
+        source: The file that it came from, for error messages.
+        subject: The subject's id.
+        signals: Its samples, by stream.
+        events: A home's events.
+        labels: Its labelled intervals.
+        start: The local time of its start, without a zone. A home without one starts at midnight.
+        condition: The condition that it was recorded under, by which a task may select recordings.
+        split: Its side of the publisher's split.
+    """
 
     name: str
     group: str | None
@@ -118,7 +208,7 @@ class Recording:
     signals: Mapping[str, Signal] = field(default_factory=dict)
     events: Events | None = None
     labels: Sequence[Label] = ()
-    start: datetime | None = None  # naive local time; a home without one starts at midnight
+    start: datetime | None = None
     condition: str | None = None
     split: Literal["train", "test"] | None = None
 
@@ -129,7 +219,18 @@ Part = Subject | Channel | Recording
 def label_runs(
     t: Ints, end: int, codes: Ints, names: Mapping[int, str], track: str = "activity"
 ) -> list[Label]:
-    """One label per run of equal codes. A code without a name is unlabelled time."""
+    """Turns a code for each sample into one label for each run of equal codes.
+
+    Args:
+        t: The samples' times, in nanoseconds.
+        end: When the last run ends.
+        codes: Each sample's code.
+        names: The activity of each code. A code without a name is unlabelled time.
+        track: The labels' track.
+
+    Returns:
+        The labels, in time order.
+    """
     firsts = np.flatnonzero(np.r_[True, codes[1:] != codes[:-1]])
     bounds = [*t[firsts].tolist(), end]
     return [

@@ -7,8 +7,11 @@ import numpy as np
 from harbench.schema.arrays import Ints
 
 G = 9.80665
+"""One g, in m/s2."""
 DEGREE = math.pi / 180
+"""One degree, in radians."""
 SECOND = 1_000_000_000
+"""One second, in nanoseconds."""
 
 # Any quantity may instead have the unit "unknown", and then keeps the publisher's values.
 UNITS: dict[str, tuple[str, ...]] = {
@@ -52,6 +55,15 @@ UNITS: dict[str, tuple[str, ...]] = {
 
 
 def ticks(count: int, rate: float, first: int = 0) -> Ints:
-    """The times of `count` evenly spaced samples, from the `first`. Each is rounded alone."""
+    """Gives evenly spaced samples their times. Each time is rounded alone.
+
+    Args:
+        count: The number of samples.
+        rate: Their rate, in hertz.
+        first: Leave out the samples before this index.
+
+    Returns:
+        The times, in int64 nanoseconds.
+    """
     # A running sum of rounded steps would drift.
     return np.asarray(np.rint(np.arange(first, count) * (SECOND / rate)), np.int64)

@@ -19,25 +19,42 @@ from harbench.tasks.tapes import TapeMaker
 
 @dataclass(frozen=True, repr=False)
 class Windows:
-    """Examples in order of recording, then time. `X` has NaN where a channel has a long hole."""
+    """Labelled examples, in order of recording and then of time. `len` gives their number.
 
-    lazy: LazyWindows  # `X`, unread
-    y: Ints  # UNLABELLED only where a user asked for such windows
+    Attributes:
+        lazy: `X`, unread. `lazy[rows]` reads only those windows.
+        y: Each window's index in `classes`. It is -1 only if unlabelled windows were asked for.
+        groups: Each window's group, which is what a split keeps together, such as a subject.
+        recordings: Each window's row in the dataset's table `recordings`.
+        start: When each window starts, in nanoseconds of its recording.
+        end: When each window ends. It uses the data in `[start, end)`.
+        classes: The class names.
+        channels: What each channel of `X` measures.
+        rate: The number of steps a second. For clips, which are stretched, it is the sensor's rate.
+        hop: The seconds from one window to the next, or None if no clock sets them.
+        number: Each window's place among all of its task's windows, which a subset keeps.
+        placements: Where each window of a pool of datasets was recorded. Otherwise None.
+    """
+
+    lazy: LazyWindows
+    y: Ints
     groups: Names
     recordings: Ints
-    start: Ints  # the example uses the data in [start, end), in nanoseconds of its recording
+    start: Ints
     end: Ints
     classes: tuple[str, ...]
     channels: tuple[Channel, ...]
     rate: float
-    hop: float | None = field(default=None, kw_only=True)  # seconds between examples, where a clock sets them
-    # Each one's place among all of its task's windows, which a subset keeps.
+    hop: float | None = field(default=None, kw_only=True)
     number: Ints = field(kw_only=True)
-    placements: Names | None = field(default=None, kw_only=True)  # of a pool, whose channels cannot say
+    placements: Names | None = field(default=None, kw_only=True)
 
     @cached_property
     def X(self) -> Floats:
-        """float32 (n, channels, time), read on first use. An unbroken home's is a read-only view."""
+        """The signals as float32 `(n, channels, time)`, read on first use.
+
+        A long hole in a channel is NaN. For a home with one unbroken recording, it is a read-only view.
+        """
         view = self.lazy.view() if self.channels[0].stream == EVENT_STREAM else None
         return np.asarray(self.lazy) if view is None else view
 
@@ -48,6 +65,14 @@ class Windows:
         return f"Windows(X={self.lazy.shape}, {len(self.classes)} classes, {len(set(self.groups))} groups)"
 
     def take(self, rows: Ints | Mask) -> Self:
+        """Selects some windows.
+
+        Args:
+            rows: Their indexes, or a boolean mask.
+
+        Returns:
+            Those windows, with their labels and groups.
+        """
         names: tuple[str, ...] = ("y", "number", "groups", "recordings", "start", "end")
         names += () if self.placements is None else ("placements",)
         taken = replace(
@@ -58,14 +83,22 @@ class Windows:
         return taken
 
     def renumbered(self) -> Self:
+        """Returns these windows with `number` counting from 0, as if they were a whole task's."""
         return replace(self, number=np.arange(len(self)))
 
     def as_arguments(self) -> dict[str, Any]:
-        """For the constructor of a subclass."""
+        """Returns the fields by name, for the constructor of a subclass."""
         return {one.name: getattr(self, one.name) for one in fields(Windows)}
 
     def with_classes(self, classes: Sequence[str]) -> Self:
-        """The windows of these classes alone, with `y` indexing them."""
+        """Selects the windows of some classes.
+
+        Args:
+            classes: The class names to keep.
+
+        Returns:
+            Those windows, with `y` indexing `classes`.
+        """
         y = np.array([*(classes.index(name) if name in classes else -1 for name in self.classes), -1])[self.y]
         relabelled = replace(self, y=y, classes=tuple(classes))
         return relabelled if (y >= 0).all() else relabelled.take(y >= 0)

@@ -66,14 +66,41 @@ class WindowTransformer(TransformerMixin, BaseEstimator):
 
     @reads_in_blocks
     def fit(self, X: Floats, y: Any = None) -> Self:
+        """Learns nothing, because each window is transformed alone.
+
+        Args:
+            X: Windows of shape `(n, channels, time)`.
+            y: Ignored.
+
+        Returns:
+            Itself.
+        """
         return self
 
     @reads_in_blocks
     def fit_transform(self, X: Floats, y: Any = None, **options: Any) -> Floats:
+        """Calls `fit` and then `transform`.
+
+        Args:
+            X: Windows of shape `(n, channels, time)`.
+            y: Ignored.
+            **options: Passed on to `fit`.
+
+        Returns:
+            What `transform` returns.
+        """
         return self.fit(X, y, **options).transform(X)
 
     @reads_in_blocks
     def transform(self, X: Floats) -> Floats:
+        """Transforms the windows, a few at a time.
+
+        Args:
+            X: Windows of shape `(n, channels, time)`, without NaN.
+
+        Returns:
+            A finite float32 array with a row for each window.
+        """
         result = None
         for rows, x in blocks(X, self.expected_channels()):
             block = self.transform_block(x)
@@ -84,9 +111,18 @@ class WindowTransformer(TransformerMixin, BaseEstimator):
         return result
 
     def transform_block(self, x: Floats) -> Floats:
+        """Does the work of `transform` for a few windows. A subclass defines it.
+
+        Args:
+            x: Checked windows, as float64.
+
+        Returns:
+            A row for each window.
+        """
         raise NotImplementedError
 
     def expected_channels(self) -> Sequence[Channel]:
+        """Returns the channels that the windows must have, or nothing if any will do."""
         return ()
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -97,6 +133,14 @@ class Family(WindowTransformer):
     """The same features of every channel. Columns are in order of feature, then channel."""
 
     def named(self, x: Floats) -> Named:
+        """Computes the family's features. A subclass defines it.
+
+        Args:
+            x: Checked windows, as float64.
+
+        Returns:
+            An array `(n, channels)` for each feature, by name.
+        """
         raise NotImplementedError
 
     def transform_block(self, x: Floats) -> Floats:

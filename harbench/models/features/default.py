@@ -34,10 +34,17 @@ def pooled(feature: Floats) -> Floats:
 
 
 class Features(WindowTransformer):
-    """Windows (n, channels, time) to (n, features), as in `make_pipeline(Features(task), SVC())`.
+    """A scikit-learn transformer from windows `(n, channels, time)` to features `(n, features)`.
 
-    Without a task, it gives every family but `Recency` for each channel. With one, it adds the
-    orientation-invariant signals of motion sensors, and gives `Recency` alone for a home.
+    Args:
+        task: The task that `build` was given. Without it, each channel gets every family of features but
+            `Recency`. With it, motion sensors also get their orientation-invariant signals, and a home gets
+            `Recency` alone.
+
+    Examples:
+        >>> X = harbench.load("shoulder_watch").windows().X[:10]
+        >>> harbench.Features().fit_transform(X).shape
+        (10, 372)
     """
 
     def __init__(self, task: Task | None = None) -> None:

@@ -51,6 +51,9 @@ class OrientationInvariant(WindowTransformer):
     """Windows to windows: each motion sensor's magnitude, part along gravity, and magnitude across it.
 
     Gravity is the window's mean acceleration. Where no sensor feels it, only the magnitude is given.
+
+    Args:
+        task: The task that describes the windows' channels.
     """
 
     def __init__(self, task: Task) -> None:

@@ -21,11 +21,17 @@ CONTINUOUS = VECTORS | {
 
 @dataclass(frozen=True)
 class Augmentation:
-    """Upper limits. Zero turns one off."""
+    """The upper limits of the random changes to each training window. Zero turns a change off.
+
+    Attributes:
+        degrees: The angle of a rotation.
+        scale: The change in the size of a movement, as a share.
+        warp: The change in pace, as a share below 1.
+    """
 
     degrees: float = 20.0
-    scale: float = 0.2  # change in the size of a movement
-    warp: float = 0.3  # change in pace, below 1
+    scale: float = 0.2
+    warp: float = 0.3
 
     def __post_init__(self) -> None:
         if not (0 <= self.degrees <= 360 and 0 <= self.scale < np.inf and 0 <= self.warp < 1):

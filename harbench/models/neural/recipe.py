@@ -22,21 +22,41 @@ OPTIMISERS = ("adamw", "adam", "sgd")
 
 @dataclass(frozen=True)
 class Recipe:
-    """A field that is left at None gets a default that suits the data. One that is set holds as it is."""
+    """The trainer's settings. A field that is left at None gets a default that suits the data.
+
+    Attributes:
+        epochs: The most passes over the training windows. The default is 20.
+        max_steps: The most batches. The default is 1,800, or no limit if `epochs` is set.
+        batch_size: The default is 64, or a quarter of the windows if that is less.
+        optimiser: "adamw", "adam", "sgd", or a function that makes a torch optimiser from the weights.
+        learning_rate: The default is 0.003. Your own optimiser keeps its own default.
+        weight_decay: The default is 0.02. Your own optimiser keeps its own default.
+        tolerance: A validation fails if its loss exceeds the lowest so far by more than this.
+        patience: Training stops after this many failed validations in a row.
+        augmentation: The random changes to the training windows.
+        loss: A function of `(logits, y)`. The default is a weighted cross-entropy.
+        scheduler: A function that makes a torch scheduler from the optimiser and the number of steps. The
+            default is a warm-up and then a cosine decay.
+        slower: A divisor of the learning rate, which the trainer sets for fine-tuning.
+        usual_epochs: The class's default for `epochs`.
+        usual_max_steps: The class's default for `max_steps`.
+        usual_batch_size: The class's default for `batch_size`.
+        usual_settings: The class's defaults for the learning rate and the weight decay.
+    """
 
     epochs: int | None = None
     max_steps: int | None = None
     batch_size: int | None = None
-    optimiser: str | Callable[..., Optimizer] = "adamw"  # a name, or a function of the weights
+    optimiser: str | Callable[..., Optimizer] = "adamw"
     learning_rate: float | None = None
     weight_decay: float | None = None
     # The loss on one or two people is so noisy that its lowest point is often a half-trained network.
-    tolerance: float = 0.3  # a validation fails if its loss exceeds the lowest so far by more than this
-    patience: int = 4  # failed validations in a row before stopping
+    tolerance: float = 0.3
+    patience: int = 4
     augmentation: Augmentation = field(default_factory=Augmentation)
-    loss: Loss | None = None  # of (logits, y)
-    scheduler: Callable[[Optimizer, int], Any] | None = None  # of the optimiser and the budget in steps
-    slower: float = field(default=1, repr=False)  # divides the learning rate, for fine-tuning
+    loss: Loss | None = None
+    scheduler: Callable[[Optimizer, int], Any] | None = None
+    slower: float = field(default=1, repr=False)
 
     usual_epochs: ClassVar[int] = 20
     usual_max_steps: ClassVar[int] = 1800
@@ -70,29 +90,57 @@ class Recipe:
             )
 
     def refuse(self, names: Iterable[str], reason: str) -> None:
-        """For a way of training that cannot use these fields."""
+        """Raises an error if a field is set that this way of training cannot use.
+
+        Args:
+            names: The fields that it cannot use.
+            reason: Why not, for the message.
+        """
         for name in names:
             if getattr(self, name) != getattr(Recipe(), name):
                 raise ModelError(f"{reason}, so the Recipe's {name} would have no effect. Leave it out.")
 
     def batch(self, windows: int) -> int:
-        """By default small sets get small batches, and so enough steps. Batch normalisation needs two."""
+        """Chooses the batch size. By default, a small set gets small batches and so enough steps.
+
+        Args:
+            windows: The number of training windows.
+
+        Returns:
+            The size. Unless `batch_size` is 1, it is at least 2, which batch normalisation needs.
+        """
         if self.batch_size:
             return min(self.batch_size, max(2, windows))
         return min(self.usual_batch_size, max(2, math.ceil(windows / 4)))
 
     def limits(self) -> tuple[int, int | None]:
-        """The epochs, and the most steps. Epochs that are set lift the usual limit."""
+        """Returns the epochs and the most steps. Epochs that are set lift the usual limit."""
         return self.epochs or self.usual_epochs, self.max_steps or (
             None if self.epochs else self.usual_max_steps
         )
 
     def steps(self, windows: int) -> int:
+        """Works out the budget.
+
+        Args:
+            windows: The number of training windows.
+
+        Returns:
+            The number of batches to train on.
+        """
         epochs, most = self.limits()
         whole = epochs * max(1 if self.batch_size else 4, math.ceil(windows / self.batch(windows)))
         return min(whole, most or whole)
 
     def optimiser_for(self, network: nn.Module) -> Optimizer:
+        """Makes the optimiser.
+
+        Args:
+            network: The module to train.
+
+        Returns:
+            An optimiser of its trainable weights.
+        """
         weights = [weight for weight in network.parameters() if weight.requires_grad]
         given = {"lr": self.learning_rate, "weight_decay": self.weight_decay}
         settings: dict[str, Any] = {key: value for key, value in given.items() if value is not None}

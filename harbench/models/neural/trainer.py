@@ -33,9 +33,26 @@ _READ_WHOLE_BYTES = 2**27  # batches come faster from one array
 
 
 class Trainer:
-    """Trains a copy of `module`, from the weights that it came with. Subclasses override `learn`.
+    """Trains a torch module with normalisation, augmentation and early stopping.
 
-    A LightningModule brings its own steps and optimisers, and takes only its budget from the recipe.
+    A `LightningModule` brings its own steps and optimisers, and takes only its budget from the recipe.
+
+    Args:
+        module: Maps float32 `(n, channels, time)` to `(n, classes)` logits. A copy of it is trained, from the
+            weights that it came with.
+        task: The task that `build` was given.
+        recipe: The settings. The default is `Recipe()`.
+        device: "cpu", "cuda" or "mps". The default is the task's device, or else a GPU if there is one.
+
+    Attributes:
+        validation_groups: The groups that `fit` held out.
+        steps: The number of batches in the latest `fit` or `adapt`.
+        history: The learning rates and losses of the latest `fit` or `adapt`.
+
+    Examples:
+        >>> def build(task):
+        ...     module = nn.Sequential(nn.Flatten(), nn.LazyLinear(len(task.classes)))
+        ...     return Trainer(module, task, Recipe(epochs=60))
     """
 
     _trained_on = "cpu"  # where it predicts. A copy forgets it, and so works on any machine
@@ -48,7 +65,7 @@ class Trainer:
             lightning.check_trainable(module, self.recipe)
         self.validation_groups: tuple[str, ...] = ()
         self.steps = 0
-        self.history: History = []  # of the latest `fit` or `adapt`
+        self.history: History = []
         self._unfitted: tuple[nn.Module, Task] | None = module, task
         self._network: Network | None = None
 
@@ -59,7 +76,7 @@ class Trainer:
 
     @property
     def network(self) -> Network:
-        """Physical units in, logits out; on the CPU, in evaluation mode."""
+        """The fitted module from physical units to logits, on the CPU and in evaluation mode."""
         if self._network is None:
             raise ModelError("This model is not fitted yet. Call fit first.")
         return self._network
@@ -71,10 +88,21 @@ class Trainer:
 
     @property
     def classes_(self) -> Ints:
+        """The class index of each column of `predict_proba`."""
         return np.arange(len(self.task.classes))
 
     @reads_in_blocks
     def fit(self, X: Floats, y: Ints, groups: Names | None = None) -> Self:
+        """Trains a fresh copy of the module.
+
+        Args:
+            X: The training windows, in physical units.
+            y: Their class indexes.
+            groups: Each window's group. Without it, nothing is held out for early stopping.
+
+        Returns:
+            Itself.
+        """
         examples = checked_examples(X, y, self.built_for, groups)
         module = self._start()[0]
         validates = lightning.validates(module) or not lightning.has_own_steps(module)
@@ -87,7 +115,14 @@ class Trainer:
 
     @contextmanager
     def fitting(self, training: Examples) -> Iterator[None]:
-        """Inside, `network` is fresh, normalised on `training` and on its device, and torch is seeded."""
+        """Sets up a fit.
+
+        Args:
+            training: The windows that the normalisation is measured on.
+
+        Returns:
+            A context in which `network` is fresh and on its device, and torch is seeded.
+        """
         module, self.task = self._start()
         with seeded(self.task.seed):
             check_output(module.cpu(), self.task)
@@ -106,11 +141,17 @@ class Trainer:
             raise
 
     def training_on_device(self) -> AbstractContextManager[None]:
+        """Returns a context in which `network` is on the chosen device."""
         self._trained_on = chosen_device(self.device, self.task.device)
         return visiting(self.network, self._trained_on)
 
     def learn(self, training: Examples, validation: Examples) -> None:
-        """Trains `network` in place. `validation` may be empty."""
+        """Trains `network` in place. A subclass overrides this to train in another way.
+
+        Args:
+            training: The windows to train on.
+            validation: The held-out windows. There may be none.
+        """
         if lightning.has_own_steps(self.network.module):
             self.steps = lightning.train(self.network, training, validation, self.recipe, self.history)
             return
@@ -127,11 +168,29 @@ class Trainer:
         )
 
     def loss(self, training: Examples) -> Loss:
+        """Chooses the loss.
+
+        Args:
+            training: The windows whose class counts weight the default loss.
+
+        Returns:
+            A function of `(logits, y)`.
+        """
         if isinstance(own := self.recipe.loss, nn.Module):
             return deepcopy(own).to(device_of(self.network))
         return own or WeightedLoss(training.y)
 
     def validation(self, loss: Loss, held: Examples) -> Callable[[], float] | None:
+        """Prepares the check for early stopping.
+
+        Args:
+            loss: A function of `(logits, y)`.
+            held: The held-out windows.
+
+        Returns:
+            A function that measures their loss, or None if there are none.
+        """
+
         def validate() -> float:
             device = device_of(self.network)
             with torch.no_grad():
@@ -142,14 +201,31 @@ class Trainer:
         return validate if len(held) else None
 
     def batches(self, examples: Examples, stream: int = 0) -> Iterator[Batch]:
-        """Augmented, in physical units. Each `stream` is a separate random sequence."""
+        """Draws batches for training.
+
+        Args:
+            examples: The windows to draw from.
+            stream: Each number gives a separate random sequence.
+
+        Returns:
+            Augmented batches, in physical units.
+        """
         rng = np.random.default_rng([self.task.seed, stream])
         augment = Augmenter(self.task.channels, self.recipe.augmentation)
         return examples.batches(self.recipe.batch(len(examples)), rng, augment)
 
     @reads_in_blocks
     def adapt(self, X: Floats, y: Ints, task: Task) -> Self:
-        """Fine-tunes on these windows. Classes are matched by name, and new ones get new outputs."""
+        """Fine-tunes the fitted model in place.
+
+        Args:
+            X: The windows to learn from, with the same number of channels as before.
+            y: Their indexes in `task.classes`.
+            task: The new task. Its classes are matched by name, and new ones get new outputs.
+
+        Returns:
+            Itself.
+        """
         old = self.network
         if len(task.channels) != len(self.task.channels):
             raise ModelError(
@@ -172,7 +248,13 @@ class Trainer:
         return self
 
     def relearn(self, examples: Examples, old_classes: int, kept: Mapping[int, int]) -> None:
-        """The work of `adapt`, once `task` is the new one. `kept` maps its classes to their old outputs."""
+        """Does the work of `adapt`, once `task` is the new one.
+
+        Args:
+            examples: The windows to learn from.
+            old_classes: The number of outputs before.
+            kept: The old output of each class that has one.
+        """
         network, own_steps = self.network, lightning.has_own_steps(self.network.module)
         network.module, head = with_new_head(network.module, old_classes, self.task, kept)
         with self.training_on_device():
@@ -185,6 +267,11 @@ class Trainer:
             self.fine_tune(examples)
 
     def fine_tune(self, examples: Examples) -> None:
+        """Trains all the weights with `tuning_recipe`.
+
+        Args:
+            examples: The windows to learn from.
+        """
         recipe, loss, few = self.tuning_recipe(), self.loss(examples), len(examples) < FEW_WINDOWS
         steps = recipe.steps(len(examples))
         self.steps = optimise(
@@ -198,7 +285,7 @@ class Trainer:
         )
 
     def tuning_recipe(self) -> Recipe:
-        """Half the budget at a third of the learning rate."""
+        """Returns the recipe with half the budget and a third of the learning rate."""
         full = self.recipe
         epochs, most = full.limits()
         return replace(
@@ -209,6 +296,14 @@ class Trainer:
         )
 
     def predict_proba(self, X: Floats) -> Floats:
+        """Estimates each class's probability.
+
+        Args:
+            X: The windows, in physical units.
+
+        Returns:
+            An array `(n, classes)`.
+        """
         network, device = self.network.eval(), self._trained_on
         with torch.no_grad(), nullcontext() if device == "cpu" else visiting(network, device):
             logits = (logits_on(device, network, batch) for batch in chunks(checked_windows(X, self.task)))
@@ -221,10 +316,26 @@ class Trainer:
         return probabilities
 
     def predict(self, X: Floats) -> Ints:
+        """Classifies windows.
+
+        Args:
+            X: The windows, in physical units.
+
+        Returns:
+            One class index for each window.
+        """
         return np.asarray(self.predict_proba(X).argmax(axis=1))
 
     def input_gradient(self, X: Floats, y: Ints) -> Floats:
-        """The gradient of each window's own cross-entropy, in the physical units of `X`."""
+        """Differentiates each window's own cross-entropy, for adversarial tests.
+
+        Args:
+            X: The windows, in physical units.
+            y: The class index that each window's loss is taken against.
+
+        Returns:
+            The gradient with respect to `X`, in its shape and units.
+        """
         network, examples = self.network.eval(), checked_examples(X, y, self.task)
         parts = []
         with torch.enable_grad():
@@ -238,6 +349,7 @@ class Trainer:
         return torch.cat(parts).numpy()
 
     def figures(self) -> dict[str, float]:
+        """Returns the network's `parameters`, and its `multiply_adds` for one window."""
         window = torch.zeros(1, len(self.task.channels), self.task.length)
         return {
             "parameters": sum(weight.numel() for weight in self.network.parameters()),
