@@ -64,7 +64,6 @@ theme:
       primary: custom
       accent: custom
   features:
-    - content.code.copy
     - navigation.footer
     - navigation.sections
     - search.highlight
@@ -97,6 +96,8 @@ plugins:
             heading_level: 3
             members_order: source
             merge_init_into_class: true
+            line_length: 100
+            separate_signature: true
             show_bases: false
             show_labels: false
             show_root_heading: true
