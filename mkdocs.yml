@@ -26,7 +26,7 @@ nav:
   - Publish:
       - publishing.md
   - Datasets:
-      - datasets.md
+      - Fetching, and smart homes: datasets.md
       - schema.md
       - adding-a-dataset.md
   - Reference:
