@@ -1,4 +1,4 @@
-# Publishes the leaderboards. In the repository's settings, set the source of Pages to GitHub Actions.
+# Publishes the leaderboards and the manual. In the repository's settings, set the source of Pages to GitHub Actions.
 name: pages
 on:
   push:
@@ -17,8 +17,9 @@ jobs:
         with:
           python-version: "3.11"
           cache: pip
-      - run: pip install --constraint ci/constraints.txt .
+      - run: pip install --constraint ci/constraints.txt ".[docs]"
       - run: harbench verify leaderboards
+      - run: mkdocs build --strict
       - run: harbench leaderboard --site site
       - uses: actions/upload-pages-artifact@v5
         with:

@@ -1,6 +1,6 @@
 """An ensemble of trees, kernel ridge and small networks that allows for a device worn another way.
 
-docs/strong.md gives the method. It builds on:
+docs/baselines.md gives the method. It builds on:
 
 Geurts, Ernst and Wehenkel, Extremely randomized trees, Machine Learning, 2006.
 Dempster, Schmidt and Webb, MiniRocket: a very fast (almost) deterministic transform for time series

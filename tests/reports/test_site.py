@@ -34,7 +34,7 @@ def test_every_dataset_has_a_page_with_its_card_picture_and_boards(site):
     assert {path.stem for path in site.glob("cards/*.html")} == {*NAMES, "index"}
     hapt, pamap2 = ((site / f"cards/{name}.html").read_text("utf-8") for name in ("hapt", "pamap2"))
     assert "<h3>Licence</h3>" in hapt and any(row.startswith("1 svm") for row in rows_in(hapt))
-    assert any(row.startswith("hapt:cross from dsads cross hapt 3") for row in rows_in(hapt))
+    assert any(row.startswith("hapt:cross from dsads cross 3") for row in rows_in(hapt))
     assert 'src="pictures/pamap2.png"' in pamap2 and "No model has a result" in pamap2
 
 

@@ -84,7 +84,7 @@ def _print_suite(suite: "Suite", boards: "list[Board]", form: Format | None, *, 
     elif standings:
         _print({table_title(suite, standings): suite_table(suite, standings)}, form)
     else:
-        say(f"No model has a run of the suite {suite.name} yet.")
+        say(f"No model on these boards has a run of the suite {suite.name} yet.")
 
 
 def _suite_tables(boards: "list[Board]") -> "dict[str, Table]":

@@ -52,8 +52,13 @@ def command(
     if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() and not details:
         say(printable(f"Submitting {', '.join(offer.models)}. Press Enter to skip a question."))
         details = _ask([field for field in _QUESTIONS if field != "name" or len(offer.models) == 1])
+    is_new = not (to / "records").is_dir()
     change = submit(offer, to, details, stale_files, overwrite=replace)
     print(f"Records filed in {to}: {change.filed}. Already there: {change.already_filed}.")
+    if is_new:
+        print(
+            f"{to} is new, so it holds no published model. To be ranked beside those, submit in a clone of harbench."
+        )
     for entry, version in change.versions.items():
         print(f"This is version {version} of {entry}. Earlier versions are kept, but are on no board.")
     branch = f"results-{change.slugs[0]}"

@@ -27,6 +27,7 @@ from harbench.results.run import BoardKey
 
 LEGEND = Group("notes", [TIES, f"{CHECKED} {DECLARED}"])
 
+_WITHIN = "after training on the same dataset, with the shared classes only"
 _NOT_COMPARABLE = (
     "Compare scores within one board only. Boards differ in their classes, sensors and training data, also "
     "on the same dataset."
@@ -57,7 +58,7 @@ def board_pages(boards: Sequence[Board]) -> Iterator[Page]:
     yield Page(links.BOARDS, "Boards", [about, protocols_table(boards)])
     for name, own in by_protocol(boards).items():
         figures = [Section(one.model.name, heatmap(one), folded=True) for one in matrices(own, name)]
-        blocks = [PROTOCOLS[name].summary, *boards_index(own)]
+        blocks = [PROTOCOLS[name].summary, *boards_index(own, "Protocol")]
         blocks += [Section("Each model by source and target", figures)] if figures else []
         yield Page(links.protocol_cell(name).page, f"Protocol {name}", blocks)
     for key, variants in by_task(boards).items():
@@ -74,21 +75,25 @@ def protocols_table(boards: Iterable[Board]) -> Table:
     return Table(["Protocol", "Boards", "What it measures"], rows)
 
 
-def boards_index(boards: Iterable[Board]) -> list[Block]:
-    """A row for each task, with the leader of its first variant."""
+def boards_index(boards: Iterable[Board], without: str = "") -> list[Block]:
+    """A row for each task, with the leader of its first variant. `without` is a column that would repeat the page."""
     rows = []
     for key, (first, *others) in by_task(boards).items():
         best = first.ranked[0].entry if first.ranked else None
         variant = f"{first.key.variant}, and {len(others)} more" if others else first.key.variant
         rows.append(
             [
-                Cell(key.title, page=links.board_page(key), small=variant),
+                Cell(key.title, page=links.board_page(key), small=variant or _WITHIN * _stays_within(key)),
                 *(links.protocol_cell(key.protocol), links.dataset_cell(key.test)),
                 *(amount(len(first.standings[0].entry.record.scored_classes)), amount(len(first.standings))),
                 *((links.model_cell(best.model), number(best.score)) if best else [Cell("")] * 2),
             ]
         )
     header = ["Board", "Protocol", "Tested on", "Classes", "Models", "Leader", "Its macro-F1"]
+    rows = [
+        [Cell("") if name == without else cell for name, cell in zip(header, row, strict=True)]
+        for row in rows
+    ]
     return [_NOT_COMPARABLE, Table(header, rows).without_empty_columns()]
 
 
@@ -119,9 +124,15 @@ def _question(key: BoardKey, variants: Sequence[Board]) -> Iterator[Block]:
     parts: list[str | Cell] = ["Tested on ", links.dataset_cell(key.test)]
     if key.train != (key.test,):
         parts += [", after training on ", *linked(map(links.dataset_cell, key.train))]
+    parts += [f", {_WITHIN}"] * _stays_within(key)
     if suites := [one for one in SUITES.values() if any(board.key in one.weights for board in variants)]:
         parts += [". It counts towards ", *linked(map(links.suite_cell, suites))]
     yield Sentences([*parts, "."])
+
+
+def _stays_within(key: BoardKey) -> bool:
+    """Under a protocol whose other boards cross from one dataset to another."""
+    return PROTOCOLS[key.protocol].uses_sources and key.train == (key.test,)
 
 
 def _costs(board: Board) -> list[Block]:

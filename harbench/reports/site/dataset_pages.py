@@ -56,7 +56,9 @@ def _results(name: str, tested: Sequence[Board], trained: Sequence[Board]) -> It
             yield Section(f"{board.key.title}, under {SELF.name}", [about, *board_blocks([board])])
         yield LEGEND
     if others := [board for board in tested if board not in own]:
-        yield Section(f"{'Other boards' if own else 'Boards'} that test on it", boards_index(others))
+        yield Section(
+            f"{'Other boards' if own else 'Boards'} that test on it", boards_index(others, "Tested on")
+        )
     if trained:
         yield Section("Boards that train on it", boards_index(trained), folded=True)
 

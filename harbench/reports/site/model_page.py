@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from harbench.leaderboard.boards import Board, Place, entries_of
+from harbench.leaderboard.identity import baseline_of
 from harbench.leaderboard.submission import Entry, Submission, by_model
 from harbench.leaderboard.suite_scores import Standings
 from harbench.protocols.scorers import POOLED
@@ -42,6 +43,9 @@ from harbench.text import listed
 
 _AGE_BANDS = ((0, "under 25"), (25, "25 to 39"), (40, "40 to 59"), (60, "60 and over"))
 _SCORES = ("Macro-F1", "95% interval", "Accuracy", "Worst group")
+_SEVERAL_HASHES = (
+    "A baseline's hash also covers harbench's shared model code, which changes between releases."
+)
 _COLUMNS = ranked_columns("Macro-F1") | {"Notes": Column(under="Board")}
 
 
@@ -87,12 +91,15 @@ def _about(model: Submission, entries: Sequence[Entry]) -> Table:
     earlier = f". Earlier versions are kept in records/{model.slug}/ of the leaderboards folder" * (
         version > 1
     )
+    hashes = sorted({entry.record.code.digest[:12] for entry in entries})
     facts = {
         "Authors": Cell(model.authors),
         "Link": Cell(model.link, link=model.link),
         "Version": Cell(f"{version}{earlier}"),
         "Parameters": Cell(model_label("", first.params, first.grid).strip()),
-        "Code hash": Cell(", ".join(sorted({entry.record.code.digest[:12] for entry in entries}))),
+        "Code hash": Cell(
+            ", ".join(hashes), small=_SEVERAL_HASHES * (len(hashes) > 1 and bool(baseline_of(first)))
+        ),
         "Outside training data": Cell(outside_data(entries) or "none declared"),
         "Pretrained on": Cell(pretrained_on(entries) or "none declared"),
     }
@@ -100,7 +107,7 @@ def _about(model: Submission, entries: Sequence[Entry]) -> Table:
 
 
 def _rank_cell(place: Place, models: int) -> Cell:
-    return Cell(f"{place.rank} of {models}", place.rank, strong=place.with_leader)
+    return Cell(f"{place.rank} of {models}", place.rank)
 
 
 def _filed_row(entry: Entry, rank: Cell) -> list[Cell]:

@@ -9,10 +9,10 @@ from harbench.reports.document import Figure
 from harbench.reports.site.templating import fill
 from harbench.text import listed
 
-_WIDTH, _HEIGHT = 440, 320
-_LEFT, _RIGHT, _TOP, _BOTTOM = 52, 430, 12, 276
+_WIDTH, _HEIGHT = 440, 360
+_LEFT, _RIGHT, _TOP, _BOTTOM = 52, 430, 12, 316
 _LETTER, _LINE, _DOT = 6.9, 14, 5  # the room that a letter, a line of text and a point take
-_MOST_LABELS, _LONGEST_LABEL = 30, 24
+_MOST_SHOWN, _MOST_LABELS, _LONGEST_LABEL = 15, 30, 24
 
 
 class Point(NamedTuple):
@@ -48,11 +48,10 @@ def pareto_front(points: Sequence[Point]) -> list[Point]:
 
 def pareto_plot(points: Sequence[Point], cost: str, note: str = "") -> Figure:
     front = pareto_front(points)
-    # One very low score would press all the others into a line.
-    shown = [point for point in points if point.score >= front[-1].score / 2]
+    shown = _legible(points, front)
     scores, powers = [one.score for one in shown], [math.log10(one.cost) for one in shown]
     step = next(one for one in (0.01, 0.02, 0.05, 0.1, 0.2) if max(scores) - min(scores) <= 5 * one)
-    margin = step / 2
+    margin = step * 0.3
     low, high = min(scores) - margin, max(scores) + margin
     cheap, dear = min(powers) - 0.6, max(powers) + 0.6
 
@@ -90,6 +89,14 @@ def pareto_plot(points: Sequence[Point], cost: str, note: str = "") -> Figure:
     return Figure(title, svg, caption=" ".join(filter(None, caption)))
 
 
+def _legible(points: Sequence[Point], front: Sequence[Point]) -> list[Point]:
+    """Very low scores, or many low ones, would press the front into a line."""
+    fair = [point for point in points if point.score >= front[-1].score / 2]
+    last = sorted((point.score for point in fair), reverse=True)[:_MOST_SHOWN][-1]
+    lowest = min(last, next(point.score for point in front if point.score >= front[-1].score / 2))
+    return [point for point in fair if point.score >= lowest]
+
+
 def _labels(
     best: Sequence[Point], others: Sequence[Point], at: _Places
 ) -> Iterator[tuple[Point, str, int, int]]:
@@ -110,7 +117,7 @@ def _labels(
 
 
 def _around(x: int, y: int, width: float) -> Iterator[_Box]:
-    gap = _DOT + 2
+    gap = _DOT + 3
     above, level, below = y - gap - _LINE, y - _LINE / 2, y + gap
     for left, top in (
         *((x - width / 2, above), (x - gap - width, level), (x + gap, level), (x - width / 2, below)),

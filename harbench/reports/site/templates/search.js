@@ -81,8 +81,9 @@ function search(query) {
   found.hidden = !words.length;
   found.replaceChildren();
   if (found.hidden) return false;
-  const byTitle = (page) => lackedBy(plain(page.title), wanted).length;
-  const hits = pages.filter((page) => !lackedBy(page.words, wanted).length).sort((a, b) => byTitle(a) - byTitle(b));
+  const name = (page) => plain(page.title.split(": ")[0]);
+  const closer = (a, b) => lackedBy(name(a), wanted).length - lackedBy(name(b), wanted).length || name(a).length - name(b).length;
+  const hits = pages.filter((page) => !lackedBy(page.words, wanted).length).sort(closer);
   const item = ({ kind, title, path }) =>
     make("li", {}, make("small", {}, kind), make("a", { href: document.documentElement.dataset.root + path }, title));
   const say = (text, id = "") => found.append(make("p", { id }, text));
