@@ -57,7 +57,7 @@ def command(
     print(f"Records filed in {to}: {change.filed}. Already there: {change.already_filed}.")
     if is_new:
         print(
-            f"{to} is new, so it holds no published model. To be ranked beside those, submit in a clone of harbench."
+            f"{to} is a new folder. To be ranked beside the published models, submit in a clone."
         )
     for entry, version in change.versions.items():
         print(f"This is version {version} of {entry}. Earlier versions are kept, but are on no board.")

@@ -76,7 +76,7 @@ def protocols_table(boards: Iterable[Board]) -> Table:
 
 
 def boards_index(boards: Iterable[Board], without: str = "") -> list[Block]:
-    """A row for each task, with the leader of its first variant. `without` is a column that would repeat the page."""
+    """A row for each task, with the leader of its first variant. `without` names a column to leave out."""
     rows = []
     for key, (first, *others) in by_task(boards).items():
         best = first.ranked[0].entry if first.ranked else None
