@@ -74,11 +74,11 @@ def _same_code(models: Models) -> Problems:
         names[identity(own[0].record)].append(model)
     for same in names.values():
         for model, other in _each_with_another(same):
-            yield (
-                model,
-                f"{model.name} has the same code and parameters as {other.name}. One model has one name. To "
-                f"rename your own, first move records/{other.slug} out of the leaderboards folder.",
+            problem = (
+                f"{model.name} has the same code and parameters as {other.name}. One model has one name."
             )
+            rename = f" To rename your own, first move records/{other.slug} out of the leaderboards folder."
+            yield model, problem + rename * (other.authors != OUR_NAME)
 
 
 def _same_predictions(models: Models) -> Problems:

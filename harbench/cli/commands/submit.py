@@ -56,9 +56,7 @@ def command(
     change = submit(offer, to, details, stale_files, overwrite=replace)
     print(f"Records filed in {to}: {change.filed}. Already there: {change.already_filed}.")
     if is_new:
-        print(
-            f"{to} is a new folder. To be ranked beside the published models, submit in a clone."
-        )
+        print(f"{to} is a new folder. To be ranked beside the published models, submit in a clone.")
     for entry, version in change.versions.items():
         print(f"This is version {version} of {entry}. Earlier versions are kept, but are on no board.")
     branch = f"results-{change.slugs[0]}"
