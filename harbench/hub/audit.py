@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from harbench.hub.manifest import Audit, StreamAudit
-from harbench.hub.spool import spooled
+from harbench.hub.temporary import spooled
 from harbench.schema import SECOND, Channel, Recording, Signal
 from harbench.schema.arrays import Ints
 from harbench.schema.blocks import blocks

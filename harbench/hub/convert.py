@@ -19,7 +19,7 @@ from harbench.hub.audit import Auditor
 from harbench.hub.fingerprint import Fingerprint, values_digest
 from harbench.hub.manifest import Manifest, StoredFile
 from harbench.hub.normal_form import normal_form
-from harbench.hub.spool import spooled
+from harbench.hub.temporary import spooled
 from harbench.schema import Channel, Description, Part, Recording, Signal, Subject, tables
 from harbench.schema.arrays import Floats, Ints
 from harbench.schema.blocks import blocks

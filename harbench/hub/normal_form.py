@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from harbench.errors import DataError
-from harbench.hub.spool import spooled
+from harbench.hub.temporary import spooled
 from harbench.schema import Label, Recording, Signal
 from harbench.schema.arrays import Floats
 from harbench.schema.blocks import BLOCK_VALUES, blocks

@@ -15,8 +15,8 @@ from harbench.datasets.converter import Repairs
 from harbench.errors import DataError
 from harbench.hub.convert import write_tables
 from harbench.hub.manifest import Manifest
-from harbench.hub.spool import Spool
 from harbench.hub.stored import StoredDataset
+from harbench.hub.temporary import Spool
 from harbench.schema import Channel, Counts, Description, Events, Label, Part, Recording, Signal, Subject
 from harbench.schema import tables as schemas
 from harbench.schema.content import EVENT_STREAM

@@ -4,6 +4,7 @@ import math
 import os
 import shutil
 import tempfile
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import IO, Any
@@ -27,6 +28,42 @@ def zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]
     check_disk(size)
     with new_file() as file:
         return np.asarray(np.memmap(file, dtype, "w+", shape=shape))
+
+
+class Spool:
+    """An array that is built in pieces, and moves from memory to a file in `folder` once it is large."""
+
+    def __init__(self, dtype: DTypeLike, folder: Path) -> None:
+        self._dtype = np.dtype(dtype)
+        self._folder = folder
+        self._held = bytearray()
+        self._file: IO[bytes] | None = None
+
+    def append(self, piece: NDArray[Any]) -> None:
+        content = np.ascontiguousarray(piece, self._dtype).data
+        if self._file is None and len(self._held) + content.nbytes > MOST_IN_MEMORY:
+            self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+            self._file.write(self._held)
+            self._held.clear()
+        if self._file is None:
+            self._held += content
+        else:
+            self._file.write(content)  # on a full disk this raises, where writing to a map would crash
+
+    def finish(self) -> NDArray[Any]:
+        """All the pieces' values, flat and writable. Call it once."""
+        if self._file is None:
+            return np.frombuffer(self._held, self._dtype)
+        with self._file:
+            self._file.flush()
+            return np.asarray(np.memmap(self._file, self._dtype, "r+"))
+
+
+def spooled(pieces: Iterable[NDArray[Any]], dtype: DTypeLike, folder: Path) -> NDArray[Any]:
+    spool = Spool(dtype, folder)
+    for piece in pieces:
+        spool.append(piece)
+    return spool.finish()
 
 
 def new_file() -> IO[bytes]:

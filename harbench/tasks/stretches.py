@@ -11,7 +11,6 @@ import numpy as np
 
 from harbench.errors import HarbenchError
 from harbench.hub import temporary
-from harbench.hub.spool import spooled
 from harbench.hub.stored import StoredDataset
 from harbench.schema import SECOND, Channel, Signal, ticks
 from harbench.schema.arrays import Floats, Ints, Mask
@@ -163,7 +162,8 @@ def _even_samples(t: Ints, span: int) -> int:
     """The fastest part of an uneven clock sets the grid, or it would alias on the way there."""
     if not span:
         return 2
-    forward = spooled((steps[steps > 0] for _, steps in steps_in_blocks(t)), np.int64, temporary.folder())
+    pieces = (steps[steps > 0] for _, steps in steps_in_blocks(t))
+    forward = temporary.spooled(pieces, np.int64, temporary.folder())
     step = max(float(np.quantile(forward, 0.1, overwrite_input=True)), span / (len(t) - 1) / 8)
     return max(2, round(span / step) + 1)
 

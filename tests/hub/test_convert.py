@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from harbench.errors import DataError
-from harbench.hub import convert, normal_form, spool
+from harbench.hub import convert, normal_form, temporary
 from harbench.schema import SECOND, Events, Label, Recording, Signal, Subject, blocks, ticks
 from harbench.schema.gaps import between_gaps
 from tests.support import data
@@ -139,7 +139,7 @@ def test_blocks_and_temporary_files_change_nothing(written, monkeypatch, spellin
     whole, runs = written(*parts), between_gaps(t, 0)
     for module in (blocks, normal_form):
         monkeypatch.setattr(module, "BLOCK_VALUES", 12)
-    monkeypatch.setattr(spool, "_BYTES_IN_MEMORY", 150)
+    monkeypatch.setattr(temporary, "MOST_IN_MEMORY", 150)
     pieced = written(*parts)
     assert (pieced.fingerprint, pieced.audit, between_gaps(t, 0)) == (whole.fingerprint, whole.audit, runs)
     assert {n: f.sha256 for n, f in pieced.files.items()} == {n: f.sha256 for n, f in whole.files.items()}
@@ -149,7 +149,7 @@ def test_blocks_and_temporary_files_change_nothing(written, monkeypatch, spellin
 
 
 def test_a_long_recording_is_stored_without_a_copy_in_memory(written, monkeypatch):
-    monkeypatch.setattr(spool, "_BYTES_IN_MEMORY", 10**6)
+    monkeypatch.setattr(temporary, "MOST_IN_MEMORY", 10**6)
     long = replace(ONE, **imu(np.zeros((2_000_000, 6), np.float32), ticks(2_000_000, 50)))
     written(ONE)  # imports
     tracemalloc.start()
