@@ -1,8 +1,10 @@
 """Makes the records of a finished study."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import accumulate
 from statistics import fmean, median
 
 import numpy as np
@@ -17,6 +19,7 @@ from harbench.evaluation.planning import describe
 from harbench.hub import temporary
 from harbench.hub.provenance import Provenance
 from harbench.models.code import ModelCode
+from harbench.models.declared import Declared
 from harbench.protocols.protocol import Protocol
 from harbench.protocols.scorers import Scorer
 from harbench.protocols.trials import Cell, Rows, Study, Test, Trial
@@ -119,23 +122,15 @@ def _record(
 ) -> Record:
     outcomes = list(fits.values())
     by_test = {test: in_test_order(test, answer.predicted, run.seed) for test, answer in answers.items()}
-    predicted = [by_test[group.test][group.members] for group in groups]
-    counts = count_groups(cell, groups, predicted, protocol.scorer)
-    classes = groups[0].test.rows.windows.classes
+    by_group = [by_test[group.test][group.members] for group in groups]
+    counts, predicted = count_groups(cell, groups, by_group, protocol.scorer), np.concatenate(by_group)
+    classes, declared = groups[0].test.rows.windows.classes, outcomes[0].declared
     loaded = list(
         dict.fromkeys(
             dataset for outcome in outcomes for own in outcome.all_reads for dataset in own.datasets
         )
     )
-    unranked = [*_unpinned(cell), *departures(run, protocol), *_seen(loaded, cell.test.dataset.provenance)]
-    declared = outcomes[0].declared
-    target = {*registry.same_recordings(run.test), *cell.test.dataset.provenance.shares_recordings_with}
-    for name in sorted(target.intersection(declared.pretrained_on)):
-        unranked.append(f"the model was pretrained on {name}, which holds its test data")
-    if carried:
-        unranked.append(
-            f"the model read {listed(carried)}, which it also writes, so one fit can pass data to another"
-        )
+    unranked = [*_unpinned(cell), *departures(run, protocol), *_leaks(cell, loaded, declared, carried)]
     return Record(
         **structs.asdict(run),
         ranked=not unranked,
@@ -148,9 +143,9 @@ def _record(
         classes=list(classes),
         grouped_by=cell.test.grouped_by,
         groups=counts,
-        predictions=pack_predictions(np.concatenate(predicted)),
+        predictions=pack_predictions(predicted),
         filled_share=missing_share([test.rows.lazy for test in answers]),
-        calibration=_calibration(groups, answers, np.concatenate(predicted), run.seed),
+        calibration=_calibration(groups, answers, predicted, run.seed),
         fits=_fits(fits),
         cost=_cost(outcomes, list(answers.values())),
         libraries=outcomes[0].libraries,
@@ -165,16 +160,16 @@ def _calibration(
 ) -> Calibration | None:
     if any(answer.probabilities is None for answer in answers.values()):
         return None
-    rows = [group.rows for group in groups]
-    ends = np.cumsum([len(own) for own in rows])
+    rows, places = [group.rows for group in groups], defaultdict(list)
+    for group, end in zip(groups, accumulate(map(len, rows)), strict=True):
+        places[group.test].append((slice(end - len(group.members), end), group.members))
     # Class by class, so that the table's columns need no copy.
     values = temporary.zeros((len(rows[0].windows.classes), len(predicted))).T
-    for test, answer in answers.items():
+    for test, answer in answers.items():  # only one test's are in order at a time, to spare memory
         given = np.frombuffer(answer.probabilities or b"", np.float32).reshape(len(test.rows), -1)
         ordered = in_test_order(test, given, seed)
-        for group, own, end in zip(groups, rows, ends, strict=True):
-            if group.test is test:
-                values[end - len(own) : end] = ordered[group.members]
+        for place, members in places[test]:
+            values[place] = ordered[members]
     found = calibration(np.concatenate([own.y for own in rows]), values)
     attach(found, window_table(rows, predicted, values))
     return found
@@ -193,12 +188,18 @@ def _unpinned(cell: Cell) -> list[str]:
     return [f"this copy of {name} is not a pinned release" for name in names]
 
 
-def _seen(loaded: Sequence[Provenance], target: Provenance) -> list[str]:
-    return [
-        f"the model loaded {dataset.id}, which holds its test data"
-        for dataset in loaded
-        if dataset.overlaps(target)
-    ]
+def _leaks(
+    cell: Cell, loaded: Sequence[Provenance], declared: Declared, carried: Sequence[str]
+) -> Iterator[str]:
+    """The ways in which the model may have met its test data."""
+    target = cell.test.dataset.provenance
+    for dataset in filter(target.overlaps, loaded):
+        yield f"the model loaded {dataset.id}, which holds its test data"
+    holding = {*registry.same_recordings(target.id), *target.shares_recordings_with}
+    for name in sorted(holding.intersection(declared.pretrained_on)):
+        yield f"the model was pretrained on {name}, which holds its test data"
+    if carried:
+        yield f"the model read {listed(carried)}, which it also writes, so one fit can pass data to another"
 
 
 def _cost(outcomes: list[Outcome], answers: list[Answer]) -> Cost:
