@@ -49,11 +49,11 @@ def _findings(job: Job, workers: Workers) -> Iterator[Finding]:
     batches = [rows, rows, rows[::-1], *map(np.sort, np.array_split(by_energy, min(3, len(X))))]
     in_time_order = np.concatenate(ordered.sequences or [rows])  # joined, so that its class changes
     query = partial(Query, placement=ordered.placement)
-    optional = (query(X, ask=_most_probable), query(X, ask=_no_sequence, sequences=[in_time_order]))
+    as_sequence = query(X, ask=_no_sequence, sequences=[in_time_order])
     outcome = workers.run(
-        replace(job, queries=(*(query(X.take(batch)) for batch in batches), *optional), then=_adapts)
+        replace(job, queries=(*(query(X.take(batch)) for batch in batches), as_sequence), then=_adapts)
     )
-    whole, again, reverse, *parts, probable, sequence = outcome.answers
+    whole, again, reverse, *parts, sequence = outcome.answers
     yield Finding("ok", f"It fits {job.training.X.shape} windows, and predicts one known class for each.")
 
     answers = (whole, again, reverse, *parts)
@@ -76,7 +76,9 @@ def _findings(job: Job, workers: Workers) -> Iterator[Finding]:
             "Predictions change with the make-up of the test batch, so it would be marked transductive. "
             "Is something normalised or smoothed across test windows?",
         )
-    if not probable.not_applicable:
+    if whole.no_probabilities:
+        yield Finding("failed", whole.no_probabilities)
+    elif whole.probabilities:
         yield Finding("ok", "predict_proba gives a distribution over the classes.")
     if not sequence.not_applicable:
         yield _verdict(
@@ -102,15 +104,6 @@ def _second_fit(job: Job, workers: Workers, first: list[int], *, adapts: bool) -
 
 def _verdict(holds: bool, good: str, bad: str) -> Finding:
     return Finding("ok", good) if holds else Finding("failed", bad)
-
-
-def _most_probable(model: Any, X: Floats) -> Any:
-    if not hasattr(model, "predict_proba"):
-        raise NotApplicable("no predict_proba")
-    probabilities = np.asarray(model.predict_proba(X))
-    if probabilities.ndim != 2 or not np.allclose(probabilities.sum(axis=1), 1, atol=1e-3):
-        raise ModelError("predict_proba must return (windows, classes), with rows that sum to 1.")
-    return probabilities.argmax(axis=1)
 
 
 def _no_sequence(model: Any, X: Floats) -> Any:

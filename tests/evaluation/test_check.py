@@ -16,6 +16,8 @@ def test_an_honest_model_passes(tmp_path):
         ("predict(self, X): return np.maximum.accumulate(super().predict(X))", "order of the batch"),
         ("predict(self, X): return super().predict(X / X.std())", "make-up of the test batch"),
         ("predict_proba(self, X): return np.ones((len(X), 7))", "sum to 1"),
+        ("predict_proba(self, X): return np.full((len(X), 2), 0.5)", "a column for each class"),
+        ("predict_proba(self, X): return np.tile([2, -1, 0, 0, 0, 0, 0], (len(X), 1))", "not negative"),
         ("predict_sequence(self, X): return self.predict(X)[::-1]", "later windows"),
         ("adapt(self, X, y, task): raise NotImplementedError", "NotImplementedError"),
     ],
