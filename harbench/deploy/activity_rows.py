@@ -11,6 +11,7 @@ import numpy as np
 
 from harbench.deploy.labelling import Labelled
 from harbench.schema import SECOND
+from harbench.schema.dates import MINUTE
 from harbench.text import csv_text
 
 Row = dict[str, Any]
@@ -46,7 +47,7 @@ def day_rows(labelled: Iterable[Labelled], classes: Sequence[str]) -> Iterator[R
             )
     for key, own in totals.items():
         for label in sorted(own):
-            yield dict(key) | {"class": classes[label], "minutes": round(own[label] / (60 * SECOND), 2)}
+            yield dict(key) | {"class": classes[label], "minutes": round(own[label] / MINUTE, 2)}
 
 
 def whose_day(one: Labelled, day: int) -> dict[str, str]:

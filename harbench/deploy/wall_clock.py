@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harbench.importing.times import DAY, Clock, zone_offsets
+from harbench.importing.times import Clock, zone_offsets
 from harbench.schema import SECOND
 from harbench.schema.arrays import Ints
+from harbench.schema.dates import DAY, MINUTE
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class WallClock:
         texts = np.datetime_as_string(((t + offsets + 500_000) // 10**6).astype("M8[ms]")).tolist()
         if self.clock.kind != "utc":
             return [text.partition("T")[2] if self.clock.daily else text for text in texts]
-        minutes = (offsets // (60 * SECOND)).tolist()
+        minutes = (offsets // MINUTE).tolist()
         return [
             f"{text}{'-' if own < 0 else '+'}{abs(own) // 60:02}:{abs(own) % 60:02}"
             for text, own in zip(texts, minutes, strict=True)

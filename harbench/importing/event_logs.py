@@ -11,7 +11,7 @@ import polars as pl
 from harbench.datasets.clock import FEW
 from harbench.datasets.converter import Repairs
 from harbench.datasets.home.episodes import Marker, event_runs, pair_markers
-from harbench.datasets.home.event_log import LONGEST_SILENCE, MINUTE, home_recordings
+from harbench.datasets.home.event_log import LONGEST_SILENCE, home_recordings
 from harbench.errors import DataError
 from harbench.importing import times
 from harbench.importing.activities import new_names, shared_names
@@ -28,6 +28,7 @@ from harbench.importing.table import Table, Wanted, joined
 from harbench.importing.ticks import Tick
 from harbench.schema import Channel, Events, Label, Recording
 from harbench.schema.arrays import Floats, Ints
+from harbench.schema.dates import MINUTE
 from harbench.schema.ids import natural_key
 
 MAX_SENSORS = 1000

@@ -14,6 +14,7 @@ from harbench.importing.paths import one_file
 from harbench.importing.table import Table, Wanted
 from harbench.importing.ticks import SECONDS, Tick
 from harbench.schema.arrays import Floats, Ints
+from harbench.schema.dates import DAY
 
 _UNITS = ("", " (s)", " (ms)", "_s", "_ms", " - ss.msec", " - msec", " - hh:mm:ss.ms")  # the last are ELAN's
 _COLUMNS = {
@@ -58,8 +59,8 @@ def read_intervals(options: Options, clocks: Collection[times.Clock], reading: R
     (start, clock), (end, other) = (_times(table, role, timing, clocks) for role in ("start", "end"))
     table.refuse("end", [other.kind != clock.kind], "is on another clock than the start. Mend it.")
     if clock.daily:
-        start, end = start % times.DAY, end % times.DAY
-        end += times.DAY * (end - start < -times.DAY / 2)
+        start, end = start % DAY, end % DAY
+        end += DAY * (end - start < -DAY / 2)
     table.refuse("end", end <= start, "is not after the start. Mend it, or delete the row.")
     labels = coded(table, "label", as_label) if "label" in table.columns else None
     if labels:

@@ -16,10 +16,10 @@ from harbench.importing.intervals import Intervals, check_clock, read_intervals
 from harbench.importing.options import Options
 from harbench.importing.paths import File, without_suffixes
 from harbench.importing.samples import Capture
-from harbench.importing.times import DAY
 from harbench.schema import SECOND, Label
 from harbench.schema.arrays import Ints
 from harbench.schema.blocks import steps_in_blocks
+from harbench.schema.dates import DAY
 from harbench.schema.gaps import between_gaps
 from harbench.schema.vocabulary import FALL_TRACK
 

@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 
 from harbench.errors import HarbenchError
+from harbench.schema.dates import EPOCH
 
 _DIGITS = {"%Y": r"\d{4}", "%j": r"\d{1,3}"} | {f"%{code}": r"\d{1,2}" for code in "dmyHIMS"}
-_EPOCH = datetime(1970, 1, 1)
 
 
 def has_date(layout: str) -> bool:
@@ -70,7 +70,7 @@ def _parsed(text: pl.Series, layout: str) -> tuple[pl.Series, pl.Series]:
             continue
         if "%Z" in layout and re.search("(?i)UTC|GMT", written):
             moment = moment.replace(tzinfo=moment.tzinfo or UTC)
-        walls[written] = (moment.replace(tzinfo=None) - _EPOCH) // timedelta(microseconds=1)
+        walls[written] = (moment.replace(tzinfo=None) - EPOCH) // timedelta(microseconds=1)
         if (offset := moment.utcoffset()) is not None:
             offsets[written] = offset // timedelta(microseconds=1)
 

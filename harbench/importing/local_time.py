@@ -7,11 +7,11 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from harbench.datasets.home.event_log import MINUTE, nanoseconds
 from harbench.errors import DataError
-from harbench.importing.times import DAY, HOUR, Clock, zone_offsets
+from harbench.importing.times import Clock, zone_offsets
 from harbench.schema import Label, Recording
 from harbench.schema.arrays import Ints
+from harbench.schema.dates import DAY, HOUR, MINUTE, since_epoch
 from harbench.schema.vocabulary import CLOCK_TRACK
 
 
@@ -46,7 +46,7 @@ class LocalTime:
     def dated(self, recording: Recording) -> Recording:
         """Its start moves from UTC to the wall clock, and any later change of that clock is noted."""
         assert recording.start and recording.events
-        origin = nanoseconds(recording.start)
+        origin = since_epoch(recording.start)
         end = max([int(recording.events.t[-1]) + 1, *(label.end for label in recording.labels)])
         first = int(self.changes.searchsorted(origin, "right"))
         changes = [change for change in (self.changes[first:] - origin).tolist() if change < end]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from harbench.errors import HarbenchError
 from harbench.schema import SECOND
+from harbench.schema.dates import DAY, HOUR, MINUTE
 
 
 class Tick(NamedTuple):
@@ -27,7 +28,7 @@ _WORDS = {
 def named_tick(text: str, option: str) -> Tick:
     """Such as `ms`, `100us` or `1/32768s`."""
     match = re.fullmatch(r"(\d*\.?\d+)?(?:/(\d*\.?\d+))?(\D+)", text.replace(" ", "").lower())
-    units = UNITS | {"min": 60 * SECOND, "h": 3600 * SECOND, "d": 86_400 * SECOND}
+    units = UNITS | {"min": MINUTE, "h": HOUR, "d": DAY}
     if match and (size := units.get(unit_in(match[3]) or match[3])):
         times, parts = float(match[1] or 1), float(match[2] or 1)
         if times and parts:

@@ -18,9 +18,8 @@ from harbench.importing.table import Table
 from harbench.importing.ticks import USUAL, Tick, header_tick
 from harbench.schema import SECOND
 from harbench.schema.arrays import Floats, Ints
+from harbench.schema.dates import DAY, HOUR
 
-HOUR = 3600 * SECOND
-DAY = 24 * HOUR
 _EPOCH_SECONDS = (946_684_800, 4_102_444_800)  # 2000 to 2100
 _FARTHEST = 4.5e18  # ns, so that the difference of any two times fits int64
 _ISO = "%Y-%m-%d %H:%M:%S%.f"

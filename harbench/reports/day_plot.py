@@ -9,8 +9,8 @@ from matplotlib.patches import Patch
 
 from harbench.deploy.activity_rows import whose_day
 from harbench.deploy.labelling import Labelled
-from harbench.importing.times import DAY, HOUR
 from harbench.reports.plots import activity_colours, short
+from harbench.schema.dates import DAY, HOUR
 
 MOST_DAYS = 62
 

@@ -12,8 +12,9 @@ from harbench.errors import HarbenchError
 from harbench.hub.stored import StoredDataset
 from harbench.schema import SECOND, Channel, Label, MinuteTask, Signal
 from harbench.schema.content import EVENT_STREAM
+from harbench.schema.dates import DAY
 from harbench.schema.ids import suggestion
-from harbench.tasks.home_logs import DAY, HomeLog, home_logs
+from harbench.tasks.home_logs import HomeLog, home_logs
 
 
 @dataclass(frozen=True)

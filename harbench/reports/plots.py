@@ -21,6 +21,7 @@ from harbench.reports.excerpts import Excerpt, choose_excerpt
 from harbench.reports.pictures import picture_format, rendered
 from harbench.schema import SECOND, Channel, Signal
 from harbench.schema.arrays import Floats, Ints
+from harbench.schema.dates import HOUR, MINUTE
 from harbench.schema.gaps import between_gaps
 from harbench.tasks.home_logs import HomeLog
 from harbench.text import printable
@@ -142,8 +143,8 @@ def _panels(channels: Sequence[Channel], most: int) -> list[list[int]] | None:
 def _time_unit(excerpt: Excerpt) -> tuple[int, str]:
     seconds = (excerpt.end - excerpt.start) / SECOND
     if excerpt.is_day or seconds > 5 * 3600:
-        return 3600 * SECOND, "time of day" if excerpt.is_day else "hours"
-    return (60 * SECOND, "minutes") if seconds > 1200 else (SECOND, "seconds")
+        return HOUR, "time of day" if excerpt.is_day else "hours"
+    return (MINUTE, "minutes") if seconds > 1200 else (SECOND, "seconds")
 
 
 def activity_colours(activities: Sequence[str]) -> dict[str, Any]:

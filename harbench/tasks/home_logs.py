@@ -2,20 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 
 import numpy as np
 
 from harbench.errors import HarbenchError
 from harbench.hub.stored import StoredDataset
-from harbench.schema import SECOND, Channel, Label, TaskSpec
+from harbench.schema import Channel, Label, TaskSpec
 from harbench.schema.arrays import Floats, Ints, Names
 from harbench.schema.content import EVENT_STREAM
+from harbench.schema.dates import DAY, MINUTE, since_epoch
 from harbench.schema.vocabulary import CLOCK_TRACK
 from harbench.tasks.selection import UNLABELLED, Intervals, task_channels, task_recordings
 from harbench.tasks.windows import Piece
-
-DAY = 86_400 * SECOND
 
 
 def derived_channel(name: str, quantity: str, room: str | None = None, unit: str = "1") -> Channel:
@@ -42,7 +41,7 @@ class HomeLog:
     def _wall(self, t: Ints) -> Ints:
         wall = t + self.since_midnight
         for start, end, minutes, _ in self.shifts:
-            wall[(start <= t) & ((t < end) | (end == self.end))] += int(minutes) * 60 * SECOND
+            wall[(start <= t) & ((t < end) | (end == self.end))] += int(minutes) * MINUTE
         return wall
 
     def clock(self, t: Ints) -> Floats:
@@ -83,8 +82,7 @@ def home_logs(dataset: StoredDataset, task: TaskSpec, sensors: Sequence[Channel]
         end = max(int(t[stop - 1]) + 1 if stop > first else 0, int(labelled_until[row["id"]]))
         own = first + np.flatnonzero(sensor[first:stop] >= 0)
         if start := row["start"]:
-            day = start.date()
-            since_midnight = (start - datetime.combine(day, time())) // timedelta(microseconds=1) * 1000
+            day, since_midnight = start.date(), since_epoch(start) % DAY
         else:
             day, since_midnight = undated_day, 0
             undated_day += -(-end // DAY)

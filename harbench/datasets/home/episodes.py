@@ -6,7 +6,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from harbench.datasets.converter import Repairs
-from harbench.schema import SECOND, Label
+from harbench.schema import Label
+from harbench.schema.dates import HOUR
 
 OVERLAP_RULE = (
     "Where activities overlap, the one that began last holds, and the other resumes when it ends. "
@@ -16,7 +17,7 @@ _BACKWARDS = "activity that does not end after it starts, dropped"
 _NO_BEGIN = "end marker without a begin, dropped"
 _NO_END = "begin marker without an end, dropped"
 # Markers around other episodes of their activity, and further apart than this, have each lost their partner.
-_LONGEST_JOINED = 18 * 3600 * SECOND
+_LONGEST_JOINED = 18 * HOUR
 
 
 class Marker(NamedTuple):

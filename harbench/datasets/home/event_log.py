@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from itertools import pairwise
 
 import numpy as np
@@ -10,21 +10,16 @@ import numpy as np
 from harbench.datasets.converter import Repairs
 from harbench.datasets.home.episodes import without_overlaps
 from harbench.errors import DataError
-from harbench.schema import SECOND, Events, Label, Recording
+from harbench.schema import Events, Label, Recording
 from harbench.schema.arrays import Ints
+from harbench.schema.dates import DAY, EPOCH, MINUTE
 
-EPOCH = datetime(1970, 1, 1)
-MINUTE = 60 * SECOND
-LONGEST_SILENCE = 24 * 60 * MINUTE
+LONGEST_SILENCE = DAY
 
 # What a binary sensor's words mean. An item is in use while it is absent from its place.
 STATES = {
     "ON": 1.0, "OFF": 0.0, "OPEN": 1.0, "CLOSE": 0.0, "ABSENT": 1.0, "PRESENT": 0.0, "START": 1.0, "END": 0.0,
 }  # fmt: skip
-
-
-def nanoseconds(moment: datetime) -> int:
-    return (moment - EPOCH) // timedelta(microseconds=1) * 1000
 
 
 def switch_events(spans: Iterable[tuple[int, int, str]], repairs: Repairs) -> Events:

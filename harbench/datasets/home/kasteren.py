@@ -8,11 +8,12 @@ from pathlib import Path
 from harbench.datasets.converter import Converter, Repairs
 from harbench.datasets.files import Files
 from harbench.datasets.home.episodes import OVERLAP_RULE
-from harbench.datasets.home.event_log import home_recordings, nanoseconds, switch_events
+from harbench.datasets.home.event_log import home_recordings, switch_events
 from harbench.datasets.home.sensors import RESIDENTS, github_copy, home_tasks, sensor
 from harbench.datasets.text import read_lines
 from harbench.errors import DataError
 from harbench.schema import Channel, Counts, Description, Download, Label, Part, Source
+from harbench.schema.dates import since_epoch
 
 FILES = ("kasterenSenseData.txt", "kasterenActData.txt")
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -132,7 +133,7 @@ def read_intervals(
 def _instant(date: str, time: str) -> int:
     """Not by strptime, whose month names follow the locale."""
     day, month, year = date.split("-")
-    return nanoseconds(datetime.fromisoformat(f"{year}-{MONTHS.index(month) + 1:02}-{day} {time}"))
+    return since_epoch(datetime.fromisoformat(f"{year}-{MONTHS.index(month) + 1:02}-{day} {time}"))
 
 
 CONVERTERS = (Converter(DESCRIPTION, parse),)

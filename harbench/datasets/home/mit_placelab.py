@@ -9,11 +9,12 @@ from harbench.datasets.converter import Converter, Repairs
 from harbench.datasets.files import Files
 from harbench.datasets.github import github_files
 from harbench.datasets.home.episodes import OVERLAP_RULE
-from harbench.datasets.home.event_log import home_recordings, nanoseconds, switch_events
+from harbench.datasets.home.event_log import home_recordings, switch_events
 from harbench.datasets.home.sensors import RESIDENTS, home_tasks, sensor
 from harbench.datasets.text import read_lines
 from harbench.errors import DataError
 from harbench.schema import Channel, Counts, Description, Label, Part, Source
+from harbench.schema.dates import since_epoch
 
 FILES = ("activities_data.csv", "sensors.csv")
 LINES_AN_ACTIVITY = 5
@@ -158,7 +159,7 @@ def _instant(date: str, time: str) -> int:
     moment = datetime.strptime(f"{date} {time}", "%m/%d/%Y %H:%M:%S")
     if moment.year != 2003:
         raise ValueError(date)
-    return nanoseconds(moment)
+    return since_epoch(moment)
 
 
 CONVERTERS = (

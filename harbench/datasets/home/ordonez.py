@@ -8,11 +8,12 @@ from pathlib import Path
 from harbench.datasets.converter import Converter, Repairs
 from harbench.datasets.files import Files
 from harbench.datasets.home.episodes import OVERLAP_RULE
-from harbench.datasets.home.event_log import home_recordings, nanoseconds, switch_events
+from harbench.datasets.home.event_log import home_recordings, switch_events
 from harbench.datasets.home.sensors import RESIDENTS, github_copy, home_tasks, sensor
 from harbench.datasets.text import read_lines
 from harbench.errors import DataError
 from harbench.schema import Channel, Counts, Description, Download, Label, Part, Source
+from harbench.schema.dates import since_epoch
 
 UCI = "https://archive.ics.uci.edu"
 KINDS = {
@@ -115,7 +116,7 @@ def read_intervals(path: Path, known: Collection[str]) -> list[tuple[int, int, s
                 raise problem
             try:
                 start, end = (
-                    nanoseconds(datetime.fromisoformat(" ".join(words[at : at + 2]))) for at in (0, 2)
+                    since_epoch(datetime.fromisoformat(" ".join(words[at : at + 2]))) for at in (0, 2)
                 )
             except ValueError:
                 raise problem from None

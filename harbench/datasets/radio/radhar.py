@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +27,7 @@ from harbench.schema import (
     triaxial,
 )
 from harbench.schema.arrays import Floats, Ints
+from harbench.schema.dates import EPOCH, moment_at
 from harbench.schema.gaps import between_gaps
 
 RATE = 30.0
@@ -34,7 +35,7 @@ ACTIVITIES = ("boxing", "jack", "jump", "squats", "walk")
 FILES = ("Train/*/*.txt", "Test/*/*.txt")
 DOPPLER_BINS = 16
 # Unix time 0 in the authors' Los Angeles summer time, where no session spans midnight.
-LOCAL_EPOCH = datetime(1970, 1, 1) - timedelta(hours=7)
+LOCAL_EPOCH = EPOCH - timedelta(hours=7)
 # The lines of a point's message, in order. The groups are the fields that we read.
 MESSAGE = re.compile(
     r"header:\s+seq: \d+\s+stamp:\s+secs: (\d{10})\s+nsecs: +(\d{1,9})\s+frame_id: \S+\s+point_id: (\d+)\s+"
@@ -99,7 +100,7 @@ def parse(files: Files, repairs: Repairs) -> Iterator[Part]:
     for path in (path for pattern in FILES for path in files.all(pattern)):
         side, activity, name = name_fields(path, rf"(Train|Test)/({'|'.join(ACTIVITIES)})/([^/]+)\.txt")
         arrivals, frame, points = _read_points(path, repairs)
-        start = LOCAL_EPOCH + timedelta(microseconds=int(arrivals[0]) // 1000)
+        start = moment_at(int(arrivals[0]), LOCAL_EPOCH)
         frames = Signal(_evenly_spaced(arrivals - arrivals[0]), _summaries(frame, points))
         yield Recording(
             name=f"{side.lower()}_{name}",

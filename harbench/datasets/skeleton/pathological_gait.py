@@ -12,6 +12,7 @@ from harbench.datasets.skeleton.frames import joint_positions, parse_frames
 from harbench.datasets.text import nanoseconds, read_lines
 from harbench.errors import DataError
 from harbench.schema import SECOND, ClipTask, Counts, Description, Label, Part, Recording, Signal, Source
+from harbench.schema.dates import MINUTE
 
 RATE = 30.0
 GAITS = ("normal", "antalgic", "stiff_legged", "lurch", "steppage", "trendelenburg")
@@ -94,7 +95,7 @@ def _signal(path: Path, repairs: Repairs) -> Signal:
     unwritten = ~((np.abs(positions) > SMALLEST) & (np.abs(positions) < LARGEST)).all(axis=1)
     positions[unwritten] = np.nan
     repairs["frame of unwritten memory made missing"] += int(unwritten.sum())
-    steps = np.diff(nanoseconds(rows[:, 0], SECOND, path)) % (60 * SECOND)
+    steps = np.diff(nanoseconds(rows[:, 0], SECOND, path)) % MINUTE
     return Signal(np.r_[0, np.cumsum(steps)], positions)
 
 

@@ -1,7 +1,7 @@
 """HIFD: simulated falls and daily activities, with motion and pulse at the wrist."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +30,7 @@ from harbench.schema import (
     channel_names,
     triaxial,
 )
+from harbench.schema.dates import moment_at
 
 RATE = 50
 WRIST = "left_wrist"
@@ -149,7 +150,7 @@ def _read(path: Path, repairs: Repairs) -> tuple[datetime, Signal]:
         raise DataError(f"{path} has times that go backwards.")
     t = even_clock(arrivals, repairs)
     year, month, day = map(int, clock[0, :3])
-    start = datetime(year, month, day) + timedelta(microseconds=int(t[0]) // 1000)
+    start = moment_at(int(t[0]), datetime(year, month, day))
     return start, Signal(t - t[0], np.hstack(columns) * list(SCALES.values()))
 
 

@@ -1,7 +1,6 @@
 """SelfBACK: an accelerometer on the wrist and, for most people, another on the thigh."""
 
 from collections.abc import Iterator
-from datetime import datetime
 from pathlib import Path
 
 from harbench.datasets.clock import repair_clock
@@ -25,6 +24,7 @@ from harbench.schema import (
     triaxial,
 )
 from harbench.schema.arrays import Floats, Ints
+from harbench.schema.dates import moment_at
 
 RATE = 100
 FOLDERS = {"wrist50": "wrist", "thigh34": "thigh"}
@@ -105,7 +105,7 @@ def parse(files: Files, repairs: Repairs) -> Iterator[Part]:
             subject=subject,
             group=subject,
             source=f"{folder}/{activity}/{subject}.csv",
-            start=run.t[0].astype("datetime64[ns]").astype("datetime64[us]").astype(datetime),
+            start=moment_at(int(run.t[0])),
             condition=place,
             signals={place: signal},
             labels=[Label(0, signal.end(RATE), activity)],

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -30,6 +30,7 @@ from harbench.schema import (
     triaxial,
 )
 from harbench.schema.arrays import Floats, Ints, Mask
+from harbench.schema.dates import moment_at
 
 if TYPE_CHECKING:
     import polars as pl
@@ -235,7 +236,7 @@ def _largest_block(t: Ints, undisputed: Mask) -> Mask:
 
 def _signal(t: Ints, values: Floats, period: int, repairs: Repairs) -> tuple[datetime, Signal]:
     (run,) = repair_clock(t - t[0], values, repairs, period)
-    return datetime(1970, 1, 1) + timedelta(microseconds=int(t[0]) // 1000), Signal(run.t, values[run.rows])
+    return moment_at(int(t[0])), Signal(run.t, values[run.rows])
 
 
 CONVERTERS = (Converter(DESCRIPTION, parse),)
