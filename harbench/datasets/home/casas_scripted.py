@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from harbench.datasets.converter import Converter, Repairs
 from harbench.datasets.files import Files, name_fields
-from harbench.datasets.github import github_sources
+from harbench.datasets.github import github_files, github_sources
 from harbench.datasets.home import casas_text
 from harbench.datasets.home.episodes import event_runs
 from harbench.datasets.home.event_log import home_recordings
-from harbench.datasets.home.sensors import RESIDENTS, github_copy, home_tasks, sensor
+from harbench.datasets.home.sensors import RESIDENTS, home_tasks, sensor
 from harbench.schema import Counts, Description, Download, Label, Part, Source
 
 LICENCE = "None stated. The README requires citation."
@@ -77,6 +79,13 @@ ADLNORMAL = Description(
     ),
 )
 
+# This copy has corrected two files. Its editor's backups keep them as they were.
+_ADLMR_COPY = github_files(
+    "funzi-son/mdm",
+    "2e827017224fed0d08d7e85c8d12adc229e88ef7",
+    "examples/casas",
+    (f"P{pair:02}.txt{'~' * (pair in (6, 23))}" for pair in range(1, 27)),
+)
 ADLMR = Description(
     id="casas_adlmr",
     title="CASAS Kyoto, multi-resident activities of daily living",
@@ -94,12 +103,7 @@ ADLMR = Description(
 }""",
     sources=(
         _publisher("adlmr"),
-        # That copy has corrected two files. Its editor's backups keep them as they were.
-        github_copy(
-            "funzi-son/mdm",
-            "2e827017224fed0d08d7e85c8d12adc229e88ef7",
-            {f"P{p:02}.txt": f"examples/casas/P{p:02}.txt{'~' * (p in (6, 23))}" for p in range(1, 27)},
-        ),
+        Source(tuple(replace(file, name=file.name.rstrip("~")) for file in _ADLMR_COPY), third_party=True),
     ),
     files=("P??.txt",),
     fingerprint="1b16608be38bbb94213c81d95c32699dfb5e378743e9cd03b9e0bdfb7358318f",

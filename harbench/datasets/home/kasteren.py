@@ -7,9 +7,10 @@ from pathlib import Path
 
 from harbench.datasets.converter import Converter, Repairs
 from harbench.datasets.files import Files
+from harbench.datasets.github import github_files
 from harbench.datasets.home.episodes import OVERLAP_RULE
 from harbench.datasets.home.event_log import home_recordings, switch_events
-from harbench.datasets.home.sensors import RESIDENTS, github_copy, home_tasks, sensor
+from harbench.datasets.home.sensors import RESIDENTS, home_tasks, sensor
 from harbench.datasets.text import read_lines
 from harbench.errors import DataError
 from harbench.schema import Channel, Counts, Description, Download, Label, Part, Source
@@ -62,10 +63,11 @@ DESCRIPTION = Description(
             (Download("kasterenDataset.zip", "http://casas.wsu.edu/datasets/kasterenDataset.zip"),),
             third_party=True,  # CASAS hosts it, but did not record it
         ),
-        github_copy(
-            "tcsvn/pyadlml",
-            "58fae5fd739334b1087e018c6bfdefdde21a9781",
-            {name: f"datasets/kasteren/{name}" for name in FILES},
+        Source(
+            github_files(
+                "tcsvn/pyadlml", "58fae5fd739334b1087e018c6bfdefdde21a9781", "datasets/kasteren", FILES
+            ),
+            third_party=True,
         ),
     ),
     files=FILES,

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from harbench.datasets.converter import Converter, Repairs
 from harbench.datasets.files import Files
+from harbench.datasets.github import github_files
 from harbench.datasets.home.episodes import OVERLAP_RULE
 from harbench.datasets.home.event_log import home_recordings, switch_events
-from harbench.datasets.home.sensors import RESIDENTS, github_copy, home_tasks, sensor
+from harbench.datasets.home.sensors import RESIDENTS, home_tasks, sensor
 from harbench.datasets.text import read_lines
 from harbench.errors import DataError
 from harbench.schema import Channel, Counts, Description, Download, Label, Part, Source
@@ -76,10 +77,14 @@ def _describe(home: str, days: int, rows: int, fingerprint: str, *defects: str) 
                     ),
                 )
             ),
-            github_copy(
-                "CostantiniMatteo/progetto-mpd",
-                "e7bef90f8bf989f0d7d3ea88764bd7f3dd21dd04",
-                {name: f"dataset/{name}" for name in files},
+            Source(
+                github_files(
+                    "CostantiniMatteo/progetto-mpd",
+                    "e7bef90f8bf989f0d7d3ea88764bd7f3dd21dd04",
+                    "dataset",
+                    files,
+                ),
+                third_party=True,
             ),
         ),
         files=files,

@@ -1,10 +1,9 @@
-"""How a home declares its sensors, its tasks and a public copy of its files."""
+"""How a home declares its sensors and its tasks."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
-from urllib.parse import quote
 
-from harbench.schema import Channel, Download, EventTask, MinuteTask, Source, TaskSpec
+from harbench.schema import Channel, EventTask, MinuteTask, TaskSpec
 from harbench.schema.content import EVENT_STREAM
 
 RESIDENTS = ("resident_1", "resident_2")
@@ -26,10 +25,3 @@ def home_tasks(
             for track, name in names.items()
         ),
     )
-
-
-def github_copy(repository: str, commit: str, paths: Mapping[str, str]) -> Source:
-    """A third party's copy. `paths` gives each file's path in the repository, by its name here."""
-    base = f"https://raw.githubusercontent.com/{repository}/{commit}"
-    downloads = tuple(Download(name, f"{base}/{quote(path)}") for name, path in paths.items())
-    return Source(downloads, third_party=True)
