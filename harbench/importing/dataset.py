@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from tqdm import tqdm
 
 from harbench.datasets import registry
+from harbench.datasets.falls import with_fall_task
 from harbench.datasets.home.episodes import OVERLAP_RULE
 from harbench.datasets.home.sensors import home_tasks
 from harbench.errors import DataError, HarbenchError, StoreError, UnknownFormat
@@ -114,13 +115,7 @@ def _tasks(
     )
     if not falls:
         return (task,)
-    fall = replace(
-        task,
-        name="fall",
-        classes=("no_fall", "fall"),
-        rename={name: "fall" if name in falls else "no_fall" for name in classes},
-        null_class=None if labelling.trials else "no_fall",
-    )
+    fall = replace(with_fall_task(task, falls)[1], null_class=None if labelling.trials else "no_fall")
     return (task, fall) if len(classes) + bool(rest) > 1 else (fall,)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from harbench.datasets.clock import even_clock
 from harbench.datasets.converter import Converter, Repairs
+from harbench.datasets.falls import with_fall_task
 from harbench.datasets.files import Files, name_fields
 from harbench.datasets.github import github_archive
 from harbench.datasets.matlab import read_matrices
@@ -97,15 +98,7 @@ DESCRIPTION = Description(
         "walk": "walk", "stair": "stairs", "eat": "eat", "teeth": "brush_teeth", "write": "write",
         "cloth": "dress",
     } | dict.fromkeys(FALLS, "fall"),
-    tasks=(
-        PeakTask(classes=DAILY + FALLS, channels=channel_names(*MOTION)),
-        PeakTask(
-            name="fall",
-            classes=("no_fall", "fall"),
-            rename=dict.fromkeys(DAILY, "no_fall") | dict.fromkeys(FALLS, "fall"),
-            channels=channel_names(*MOTION),
-        ),
-    ),
+    tasks=with_fall_task(PeakTask(classes=DAILY + FALLS, channels=channel_names(*MOTION)), FALLS),
     defects=(
         "Acceleration has no gravity, so there is no cross view.",
         "A fall's file is shorter than nearly all others, and has its impact 8 to 10 s in. So every class "

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from harbench.datasets.converter import Converter, Repairs
+from harbench.datasets.falls import with_fall_task
 from harbench.datasets.files import Files, name_fields
 from harbench.datasets.github import github_archive, github_files
 from harbench.errors import DataError
@@ -125,15 +126,7 @@ DESCRIPTION = Description(
     canonical=LOCOMOTION
     | {"D05": "stairs", "D06": "stairs", "D16": "bend", "D19": "jump"}
     | dict.fromkeys(FALLS, "fall"),
-    tasks=(
-        PeakTask(classes=DAILY + FALLS, channels=channel_names(*ACC, *GYRO)),
-        PeakTask(
-            name="fall",
-            classes=("no_fall", "fall"),
-            rename=dict.fromkeys(DAILY, "no_fall") | dict.fromkeys(FALLS, "fall"),
-            channels=channel_names(*ACC, *GYRO),
-        ),
-    ),
+    tasks=with_fall_task(PeakTask(classes=DAILY + FALLS, channels=channel_names(*ACC, *GYRO)), FALLS),
     cross=CrossView(acc=channel_names(*ACC), gyro=channel_names(*GYRO), classes=LOCOMOTION),
     defects=(
         "The university's link is reported dead, so all sources are third parties' copies.",

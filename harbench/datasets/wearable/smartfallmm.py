@@ -11,6 +11,7 @@ import numpy as np
 
 from harbench.datasets.clock import repair_clock
 from harbench.datasets.converter import Converter, Repairs
+from harbench.datasets.falls import with_fall_task
 from harbench.datasets.files import Files, name_fields
 from harbench.datasets.github import github_archive
 from harbench.datasets.text import read_lines
@@ -59,19 +60,15 @@ LONGEST_PAUSE = 30 * SECOND  # rows further apart are not of one trial
 
 
 def _tasks(device: str, activity: str, fall: str) -> tuple[PeakTask, ...]:
-    two_classes = dict.fromkeys(DAILY, "no_fall") | dict.fromkeys(FALLS, "fall")
-    return tuple(
-        PeakTask(
-            name=name,
-            default=device == "meta_wrist",
-            classes=classes,
-            rename=rename,
-            channels=channel_names(*CHANNELS[f"{device}_acc"]),
-            conditions=("young", "old"),
-            rate=20,
-        )
-        for name, classes, rename in ((activity, DAILY + FALLS, {}), (fall, ("no_fall", "fall"), two_classes))
+    task = PeakTask(
+        name=activity,
+        default=device == "meta_wrist",
+        classes=DAILY + FALLS,
+        channels=channel_names(*CHANNELS[f"{device}_acc"]),
+        conditions=("young", "old"),
+        rate=20,
     )
+    return with_fall_task(task, FALLS, fall)
 
 
 DESCRIPTION = Description(

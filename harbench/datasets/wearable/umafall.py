@@ -9,6 +9,7 @@ import numpy as np
 
 from harbench.datasets.clock import spread_ties
 from harbench.datasets.converter import Converter, Repairs
+from harbench.datasets.falls import with_fall_task
 from harbench.datasets.files import Files, name_fields
 from harbench.datasets.text import nanoseconds, read_lines
 from harbench.errors import DataError
@@ -97,16 +98,8 @@ DESCRIPTION = Description(
     canonical=LOCOMOTION
     | {"Aplausing": "clap", "Bending": "bend", "Hopping": "jump"}
     | dict.fromkeys(FALLS, "fall"),
-    tasks=(
-        PeakTask(classes=DAILY + FALLS, channels=CHEST_AND_WRIST, conditions=("sound",), rate=20),
-        PeakTask(
-            name="fall",
-            classes=("no_fall", "fall"),
-            rename=dict.fromkeys(DAILY, "no_fall") | dict.fromkeys(FALLS, "fall"),
-            channels=CHEST_AND_WRIST,
-            conditions=("sound",),
-            rate=20,
-        ),
+    tasks=with_fall_task(
+        PeakTask(classes=DAILY + FALLS, channels=CHEST_AND_WRIST, conditions=("sound",), rate=20), FALLS
     ),
     cross=VIEWS["chest"],
     placements={place: view for place, view in VIEWS.items() if place != "chest"},

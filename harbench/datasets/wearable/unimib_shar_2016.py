@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from harbench.datasets.converter import Converter, Repairs
+from harbench.datasets.falls import with_fall_task
 from harbench.datasets.files import Files
 from harbench.datasets.github import github_files
 from harbench.datasets.matlab import read_matrix
@@ -69,15 +70,7 @@ DESCRIPTION = Description(
     canonical={"walking": "walk", "running": "run", "jumping": "jump"}
     | {"going_up": "upstairs", "going_down": "downstairs"}
     | dict.fromkeys(FALLS, "fall"),
-    tasks=(
-        ClipTask(classes=DAILY + FALLS, length=LENGTH),
-        ClipTask(
-            name="fall",
-            classes=("no_fall", "fall"),
-            rename=dict.fromkeys(DAILY, "no_fall") | dict.fromkeys(FALLS, "fall"),
-            length=LENGTH,
-        ),
-    ),
+    tasks=with_fall_task(ClipTask(classes=DAILY + FALLS, length=LENGTH), FALLS),
     defects=(
         "This is not the release of 2017, with 11,771 windows of 151 samples, so scores do not compare with "
         "those on it. Its files have the same names, and are refused.",

@@ -7,6 +7,7 @@ import numpy as np
 
 from harbench.datasets.clock import even_clock
 from harbench.datasets.converter import Converter, Repairs
+from harbench.datasets.falls import with_fall_task
 from harbench.datasets.files import Files, name_fields
 from harbench.datasets.github import github_archive
 from harbench.datasets.text import nanoseconds, read_lines, read_numbers
@@ -72,15 +73,8 @@ DESCRIPTION = Description(
     checked_note="That is the folder 50Hz of the authors' repository.",
     channels=ACC + GYRO,
     canonical=LOCOMOTION | {"D03": "stairs", "D08": "jump", "D10": "clap"} | dict.fromkeys(FALLS, "fall"),
-    tasks=(
-        PeakTask(classes=DAILY + FALLS, channels=channel_names(*ACC, *GYRO), rate=TASK_RATE),
-        PeakTask(
-            name="fall",
-            classes=("no_fall", "fall"),
-            rename=dict.fromkeys(DAILY, "no_fall") | dict.fromkeys(FALLS, "fall"),
-            channels=channel_names(*ACC, *GYRO),
-            rate=TASK_RATE,
-        ),
+    tasks=with_fall_task(
+        PeakTask(classes=DAILY + FALLS, channels=channel_names(*ACC, *GYRO), rate=TASK_RATE), FALLS
     ),
     cross=CrossView(acc=channel_names(*ACC), gyro=channel_names(*GYRO), classes=LOCOMOTION),
     defects=(
