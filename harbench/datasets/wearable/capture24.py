@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from harbench.datasets.blank_rows import without_blank_rows
 from harbench.datasets.converter import Converter, Repairs
 from harbench.datasets.files import Files, name_fields
 from harbench.errors import DataError
@@ -181,8 +182,7 @@ def _pieces(path: Path, annotations: "pl.Series", repairs: Repairs) -> Iterator[
     try:
         with csv.open_csv(path, None, csv.ParseOptions(ignore_empty_lines=False), options) as batches:
             for batch in batches:
-                filled = pl.DataFrame(batch).filter(pl.any_horizontal(pl.all().is_not_null()))
-                repairs["blank line"] += len(batch) - len(filled)
+                filled = without_blank_rows(pl.DataFrame(batch), repairs)
                 yield filled.select("time", (pl.col("x", "y", "z") * G).cast(pl.Float32), code)
     except pl.exceptions.InvalidOperationError as error:
         raise DataError(f"{path.name} has an annotation that {DICTIONARY} does not list.") from error

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from harbench.datasets.blank_rows import without_blank_rows
 from harbench.datasets.clock import even_clock
 from harbench.datasets.converter import Converter, Repairs
 from harbench.datasets.files import Files, name_fields
@@ -142,8 +143,7 @@ def _read(path: Path, repairs: Repairs) -> tuple[Signal, Ints]:
         frame = pl.read_csv(path, has_header=False, skip_rows=1, schema=schema, quote_char=None, glob=False)
     except pl.exceptions.PolarsError as error:
         raise problem from error
-    rows = frame.filter(~pl.all_horizontal(pl.all().is_null()))
-    repairs["blank line"] += len(frame) - len(rows)
+    rows = without_blank_rows(frame, repairs)
     rising = rows["ms"].is_sorted() and rows["ms"].is_between(0, LATEST_MS).all()
     if rows.is_empty() or len(rows.drop_nulls()) < len(rows) or not rising:
         raise problem

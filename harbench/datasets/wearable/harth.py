@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from harbench.datasets.blank_rows import without_blank_rows
 from harbench.datasets.converter import Converter, Repairs
 from harbench.datasets.files import Files, name_fields
 from harbench.datasets.github import github_files
@@ -117,7 +118,7 @@ def _read(path: Path, repairs: Repairs) -> tuple[Ints, Floats]:
             infer_schema=False,
             glob=False,
         )
-        filled = frame.filter(pl.any_horizontal(pl.all().is_not_null()))
+        filled = without_blank_rows(frame, repairs)
         times = filled["timestamp"].str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="ns")
     except pl.exceptions.PolarsError as error:
         raise DataError(
@@ -125,7 +126,6 @@ def _read(path: Path, repairs: Repairs) -> tuple[Ints, Floats]:
         ) from error
     if filled.is_empty() or times.has_nulls() or filled["label"].has_nulls():
         raise DataError(f"{path.name} has no rows, or one without a time or a label. Was it cut off?")
-    repairs["blank line"] += len(frame) - len(filled)
     return times.to_numpy().astype(np.int64), filled.select(numbers).to_numpy()
 
 

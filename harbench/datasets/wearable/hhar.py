@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from harbench.datasets.blank_rows import without_blank_rows
 from harbench.datasets.clock import repair_clock
 from harbench.datasets.converter import Converter, Repairs
 from harbench.datasets.files import Files
@@ -202,7 +203,7 @@ def _read(content: bytes, path: Path, repairs: Repairs) -> "pl.DataFrame":
     problem = DataError(f"{path.name} is not whole rows of HHAR's columns. Was it cut off or edited?")
     try:
         frame = pl.read_csv(content, columns=list(columns), schema_overrides=columns, infer_schema=False)
-        filled = frame.filter(pl.any_horizontal(pl.all().is_not_null())).select(
+        filled = without_blank_rows(frame, repairs).select(
             pl.exclude("Arrival_Time", "Creation_Time"),
             arrival=(pl.col("Arrival_Time") * (SECOND // 1000)).cast(pl.Int64),
             t=pl.col("Creation_Time").cast(pl.Int64),
@@ -211,7 +212,6 @@ def _read(content: bytes, path: Path, repairs: Repairs) -> "pl.DataFrame":
         raise problem from error
     if any(column.has_nulls() for column in filled.iter_columns()):
         raise problem
-    repairs["blank line"] += len(frame) - len(filled)
     return filled
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from harbench.datasets.blank_rows import without_blank_rows
 from harbench.datasets.clock import repair_clock
 from harbench.datasets.converter import Converter, Repairs
 from harbench.datasets.files import Files, name_fields
@@ -95,7 +96,7 @@ def parse(files: Files, repairs: Repairs) -> Iterator[Part]:
             continue
         fields = name_fields(path, rf"({'|'.join(FOLDERS)})/({'|'.join(ACTIVITIES)})/(\d+)\.csv")
         folder, activity, subject = map(str.lower, fields)
-        place, (t, values) = FOLDERS[folder], _read(path)
+        place, (t, values) = FOLDERS[folder], _read(path, repairs)
         run, *more = repair_clock(t, values, repairs)
         if more:
             raise DataError(f"{path}, row {more[0].rows[0] + 1}: the time goes back. Was it edited?")
@@ -112,17 +113,14 @@ def parse(files: Files, repairs: Repairs) -> Iterator[Part]:
         )
 
 
-def _read(path: Path) -> tuple[Ints, Floats]:
+def _read(path: Path, repairs: Repairs) -> tuple[Ints, Floats]:
     import polars as pl
 
     try:
-        frame = (
-            pl.read_csv(path, columns=["time", "x", "y", "z"], infer_schema=False, glob=False)
-            .filter(pl.any_horizontal(pl.all().is_not_null()))
-            .select(
-                pl.col("time").str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="ms", strict=False),
-                pl.col("x", "y", "z").cast(pl.Float64, strict=False),
-            )
+        text = pl.read_csv(path, columns=["time", "x", "y", "z"], infer_schema=False, glob=False)
+        frame = without_blank_rows(text, repairs).select(
+            pl.col("time").str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="ms", strict=False),
+            pl.col("x", "y", "z").cast(pl.Float64, strict=False),
         )
     except pl.exceptions.PolarsError as error:
         raise DataError(f"{path} is not a table of time, x, y and z. Was it edited or cut off?") from error

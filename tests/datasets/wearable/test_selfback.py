@@ -47,6 +47,11 @@ def test_the_folders_that_repeat_others_are_skipped(tmp_path):
     assert dataset.manifest.rows == {"wrist": 2}
 
 
+def test_blank_lines_are_counted(tmp_path):
+    dataset = convert("selfback", write(tmp_path, "9_class/wrist50/lying/026.csv", ROWS + "\n\n"), tmp_path)
+    assert (dataset.manifest.rows, dataset.manifest.repairs) == ({"wrist": 2}, {"blank line": 2})
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
