@@ -36,22 +36,20 @@ def execute(job: Job) -> Outcome:
         )
     task = replace(job.training.task, device=device, folder=job.folder)
     model, declared = build_model(job.code, task, frozen=job.frozen, sampled=job.sampled)
-    outcome = (_embed if job.frozen else _fit_and_answer)(model, job, job.training, task)
+    if job.frozen:
+        outcome = _embed(model, job, job.training)
+    else:
+        outcome = _fit_and_answer(model, job, job.training, task)
     return structs.replace(outcome, declared=declared)
 
 
-def _embed(model: Any, job: Job, pool: TrainingSet, task: Task) -> Outcome:
+def _embed(model: Any, job: Job, pool: TrainingSet) -> Outcome:
     started, cpu_started = time.perf_counter(), time.process_time()
     pretrain(model, pool.X, pool.groups)
     seconds = time.perf_counter() - started, time.process_time() - cpu_started
-    return _outcome(
-        model,
-        job,
-        seconds,
-        _pickled(model),
-        [],
-        [embed(told(model, one.placement), one.X) for one in job.queries],
-    )
+    fitted = _pickled(model)
+    embedded = [embed(told(model, query.placement), query.X) for query in job.queries]
+    return _outcome(model, job, seconds, fitted, [], embedded)
 
 
 def _fit_and_answer(model: Any, job: Job, training: TrainingSet, task: Task) -> Outcome:

@@ -1,6 +1,7 @@
 """From files to captures: which files belong together, what reads them, and how their streams pair off."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from harbench.errors import DataError, HarbenchError
 from harbench.importing import devices, presets, times
 from harbench.importing.cells import as_id, as_label
 from harbench.importing.formats import Frame, Reading, file_format, frame_pieces, read_pieces
-from harbench.importing.options import Options, Sensor, Stream, Timing
+from harbench.importing.options import Options, Stream, Timing
 from harbench.importing.paths import File, Source, find_files
 from harbench.importing.samples import Capture
 from harbench.importing.scratch import Scratch
@@ -101,8 +102,8 @@ class CaptureReader:
                 "Subjects and labels come from --path or --labels."
             )
         sensors = tuple(
-            Sensor(kind, sensor.columns, sensor.unit, options.placement)
-            for kind, sensor in (("acc", devices.ACCELEROMETER), ("gyro", devices.GYROSCOPE))
+            replace(sensor, placement=options.placement)
+            for sensor in (devices.ACCELEROMETER, devices.GYROSCOPE)
             if sensor.columns[0] in first.columns
         )
         frames = chain([first], frames)

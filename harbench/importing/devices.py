@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from itertools import islice, takewhile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,18 +17,12 @@ import polars as pl
 from harbench.datasets.converter import Repairs
 from harbench.errors import DataError, HarbenchError
 from harbench.extras import require
+from harbench.importing.options import Sensor
 from harbench.schema import SECOND, ticks
 from harbench.schema.arrays import Floats, Ints
 
-
-class Sensor(NamedTuple):
-    quantity: str
-    unit: str
-    columns: tuple[str, str, str]
-
-
-ACCELEROMETER = Sensor("acceleration", "g", ("acc_x", "acc_y", "acc_z"))  # with gravity
-GYROSCOPE = Sensor("angular_velocity", "deg/s", ("gyro_x", "gyro_y", "gyro_z"))  # an AX6 may have one
+ACCELEROMETER = Sensor("acc", ("acc_x", "acc_y", "acc_z"), "g")  # with gravity
+GYROSCOPE = Sensor("gyro", ("gyro_x", "gyro_y", "gyro_z"), "deg/s")  # an AX6 may have one
 
 _MAKERS = {".cwa": "an Axivity", ".bin": "a GENEActiv", ".gt3x": "an ActiGraph"}
 _COUNTS = re.compile(rb"Data (File|Table File) Created By ActiGraph.*Epoch Period \S+ (?!00:00:00)\d", re.S)
@@ -50,7 +44,7 @@ def is_device_file(path: Path) -> bool:
     return path.suffix.lower() in _MAKERS or bool(_format(path, start) or _COUNTS.search(start))
 
 
-def read_device(path: Path, repairs: Repairs | None = None) -> Iterator[pl.DataFrame]:
+def read_device(path: Path, repairs: Repairs) -> Iterator[pl.DataFrame]:
     """Pieces in the file's order: `time` on the device's own clock, and each `Sensor`'s float32 columns.
 
     Time without a reading, as in idle sleep or a damaged block, has no rows.
@@ -58,9 +52,9 @@ def read_device(path: Path, repairs: Repairs | None = None) -> Iterator[pl.DataF
     start = _start(path)
     if not (suffix := _format(path, start)):
         raise DataError(_foreign(path, start))
-    own, rows, what = Repairs(), 0, f"{path.name} is {_MAKERS[suffix]} file"
+    rows, what = 0, f"{path.name} is {_MAKERS[suffix]} file"
     try:
-        for piece in _READERS[suffix](path, own):
+        for piece in _READERS[suffix](path, repairs):
             rows += len(piece)
             yield piece
     except (ValueError, RuntimeError, LookupError, EOFError, zipfile.BadZipFile, zlib.error) as error:
@@ -69,8 +63,6 @@ def read_device(path: Path, repairs: Repairs | None = None) -> Iterator[pl.DataF
         ) from error
     if not rows:
         raise DataError(f"{what} without raw acceleration. Was it cut off, or did the device never start?")
-    if repairs is not None:
-        repairs.update(own)
 
 
 def _start(path: Path) -> bytes:

@@ -67,7 +67,7 @@ def find_files(
     pattern: str | None,
     scratch: Scratch,
     repairs: Repairs,
-    skip: Iterable[Path | None] = (),
+    skip: Iterable[Path | None],
 ) -> list[File]:
     """The named files, and those in the named folders and archives. Each once, in natural order."""
     skipped = {path.resolve() for path in skip if path}

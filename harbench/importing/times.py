@@ -193,7 +193,7 @@ class TimeReader:
         """Of the two hours that share a wall time, the second begins where the rows step back."""
         zone = self._timing.zone
         assert zone
-        first, second = (to_utc(wall, zone, which) for which in ("earliest", "latest"))
+        first, second = (_to_utc(wall, zone, which) for which in ("earliest", "latest"))
         table.refuse(
             self._role,
             first.is_null(),
@@ -210,7 +210,7 @@ class TimeReader:
         return np.where(twice, second.to_numpy(), first.to_numpy())
 
 
-def to_utc(wall: Ints, zone: str, which: Literal["earliest", "latest"] = "earliest") -> pl.Series:
+def _to_utc(wall: Ints, zone: str, which: Literal["earliest", "latest"]) -> pl.Series:
     """Null where daylight saving skips a time."""
     moments = pl.Series(wall).cast(pl.Datetime("ns"))
     return moments.dt.replace_time_zone(zone, ambiguous=which, non_existent="null").dt.epoch("ns")

@@ -110,9 +110,7 @@ def read_house(
     )
 
 
-def read_intervals(
-    path: Path, names: Mapping[int, str], *, counted: bool = True
-) -> list[tuple[int, int, str]]:
+def read_intervals(path: Path, names: Mapping[int, str], *, counted: bool) -> list[tuple[int, int, str]]:
     """`counted` files end with the number of their rows."""
     lines = [line.strip() for line in read_lines(path) if line.strip()]
     rows = []

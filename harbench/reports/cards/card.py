@@ -13,9 +13,9 @@ from harbench.schema import Counts, Description
 from harbench.schema.description import CHECKED_ON
 
 
-def dataset_card(description: Description, manifest: Manifest | None = None, *, picture: str = "") -> str:
-    """The card of the dataset, or with a manifest, of that copy. `picture` is a relative path."""
-    return card_markdown(description, card_sections(description, manifest, picture=picture))
+def dataset_card(description: Description, manifest: Manifest | None = None) -> str:
+    """The card of the dataset, or with a manifest, of that copy."""
+    return card_markdown(description, card_sections(description, manifest))
 
 
 def best_card(description: Description, manifest: Manifest | None) -> str:
@@ -33,7 +33,7 @@ def card_markdown(description: Description, sections: Mapping[str, str]) -> str:
 def card_sections(
     description: Description, manifest: Manifest | None = None, *, picture: str = ""
 ) -> dict[str, str]:
-    """Markdown by heading. The opening has none."""
+    """Markdown by heading. The opening has none. `picture` is a relative path."""
     facts = shipped_facts(description)
     if manifest and (manifest.imported or facts is None or facts.fingerprint != manifest.fingerprint):
         facts = manifest_facts(manifest)

@@ -53,7 +53,9 @@ def test_kasteren(real_dataset, real_files):
     home = real_dataset("kasteren_a", archive="kasteren")
     assert home.ranked
     assert switched_on(home) == KASTEREN_SENSORS
-    rows = kasteren.read_intervals(real_files("kasteren") / "kasterenActData.txt", kasteren.ACTIVITIES)
+    rows = kasteren.read_intervals(
+        real_files("kasteren") / "kasterenActData.txt", kasteren.ACTIVITIES, counted=True
+    )
     assert Counter(name for _, _, name in rows) == KASTEREN_LABELS
     assert home.manifest.repairs == {CUT: 19}
     assert home.manifest.audit.intervals["activity"]["use toilet"] == 114
