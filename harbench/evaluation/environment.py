@@ -21,6 +21,7 @@ THREAD_SETTINGS = (
     "POLARS_MAX_THREADS",
 )
 
+_BENEATH_EVERY_MODEL = {"numpy", "scipy", "sklearn", "torch"}
 _PACKAGE = Path(__file__).parents[1]
 
 
@@ -52,12 +53,7 @@ def hardware(device: str | None = None) -> Hardware:
 
 def library_versions(code: ModelCode) -> dict[str, str]:
     """Of the libraries that the model imports, and of those beneath every model."""
-    names = {library.partition(".")[0] for library in code.libraries} | {
-        "numpy",
-        "scipy",
-        "sklearn",
-        "torch",
-    }
+    names = {library.partition(".")[0] for library in code.libraries} | _BENEATH_EVERY_MODEL
     loaded = {
         name: getattr(sys.modules.get(name), "__version__", None)
         for name in sorted(names - sys.stdlib_module_names)
@@ -66,13 +62,15 @@ def library_versions(code: ModelCode) -> dict[str, str]:
     return {"python": platform.python_version(), "harbench": __version__, **versions}
 
 
+def installed_versions() -> dict[str, str]:
+    """By distribution. Reading the folders' names is much quicker than importlib.metadata."""
+    folders = (path for folder in reversed(sys.path) if folder for path in Path(folder).glob("*.dist-info"))
+    return dict(path.stem.partition("-")[::2] for path in folders)
+
+
 def installation_digest() -> str:
     """Changes with any installed distribution's version, the hardware, or an edit to harbench itself."""
-    digest = hashlib.sha256(f"{sys.version}{hardware().cpu}".encode())
-    for name in sorted(
-        path.name for folder in sys.path if folder for path in Path(folder).glob("*.dist-info")
-    ):
-        digest.update(name.encode())
+    digest = hashlib.sha256(f"{sys.version}{hardware().cpu}{sorted(installed_versions().items())}".encode())
     for path in sorted(_PACKAGE.rglob("*.py")):
         digest.update(path.read_bytes())
     return digest.hexdigest()

@@ -11,7 +11,7 @@ from msgspec import structs
 from harbench.evaluation.answers import Chances
 from harbench.evaluation.embedding import Embedded
 from harbench.evaluation.job import Answer, Job, Outcome
-from harbench.evaluation.packing import in_test_order, pack
+from harbench.evaluation.packing import in_test_order, pack, shuffle_order
 from harbench.models.code import ModelCode
 from harbench.models.probe import logistic_probe
 from harbench.protocols.trials import Rows, Test, Trial
@@ -38,7 +38,7 @@ def _probed(test: Test, embedded: Embedded, seed: int) -> Answer:
     started = time.perf_counter()
     probe = logistic_probe().fit(embedded.values[test.adapt.index].astype(np.float64), test.adapt.y)
     seconds, every = time.perf_counter() - started, np.arange(len(test.rows))
-    shuffled = test.rows.index[np.argsort(in_test_order(test, every, seed))]
+    shuffled = test.rows.index[shuffle_order(test.rows, seed)]
     chances = Chances(probe, len(every), len(test.rows.windows.classes), test.adapt.y)
     return Answer(
         predicted=chances.predict(embedded.values[shuffled].astype(np.float64), every).tolist(),

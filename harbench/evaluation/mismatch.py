@@ -15,6 +15,7 @@ from harbench.results.run import Run
 from harbench.schema import SECOND, SlidingTask
 from harbench.schema.arrays import Floats
 from harbench.schema.ids import name_parts, pool_name
+from harbench.schema.vocabulary import without_side
 from harbench.tasks.cross_view import cross_task
 from harbench.tasks.selection import task_intervals, task_recordings
 
@@ -131,7 +132,7 @@ def _placement(target: _Wearing, sources: Sequence[_Wearing]) -> Iterator[str]:
 
 
 def _place(placement: str) -> str:
-    sideless = placement.removeprefix("left_").removeprefix("right_")
+    sideless = without_side(placement)
     return _SAME_PLACE.get(sideless, sideless)
 
 

@@ -26,7 +26,7 @@ def pack(trial: Trial, code: ModelCode, seed: int) -> Job:
         return X.filled(mean()) if X.may_have_holes() else X
 
     def shuffled(rows: Rows) -> LazyWindows:
-        return filled(rows.take(_shuffle(rows, seed)).lazy)
+        return filled(rows.take(shuffle_order(rows, seed)).lazy)
 
     def training_set(rows: Rows, fold: int, unlabelled: Rows | None = None) -> TrainingSet:
         windows = rows.windows
@@ -40,7 +40,7 @@ def pack(trial: Trial, code: ModelCode, seed: int) -> Job:
             None if test.adapt is None else training_set(test.adapt, test.fold),
             test.ask,
             _sequences(test.rows, seed) if test.in_order else None,
-            test.alter and Corruption(partial(test.alter, mean=mean()), _shuffle(test.rows, seed)),
+            test.alter and Corruption(partial(test.alter, mean=mean()), shuffle_order(test.rows, seed)),
             test.rows.placement,
         )
 
@@ -51,7 +51,7 @@ def pack(trial: Trial, code: ModelCode, seed: int) -> Job:
 
 def in_test_order(test: Test, answers: ArrayLike, seed: int) -> NDArray[Any]:
     """Undoes the shuffle."""
-    return np.asarray(answers)[np.argsort(_shuffle(test.rows, seed))]
+    return np.asarray(answers)[np.argsort(shuffle_order(test.rows, seed))]
 
 
 def channel_means(X: LazyWindows) -> Floats:
@@ -69,10 +69,10 @@ def channel_means(X: LazyWindows) -> Floats:
 
 def _sequences(rows: Rows, seed: int) -> list[Ints]:
     recordings = rows.windows.recordings[rows.index]
-    return np.split(np.argsort(_shuffle(rows, seed)), np.flatnonzero(np.diff(recordings)) + 1)
+    return np.split(np.argsort(shuffle_order(rows, seed)), np.flatnonzero(np.diff(recordings)) + 1)
 
 
-def _shuffle(rows: Rows, seed: int) -> Ints:
+def shuffle_order(rows: Rows, seed: int) -> Ints:
     """Repeatable, but not from `task.seed`: it also depends on labels that the model does not have."""
     secret = hashlib.sha256(rows.y.astype("<i8").tobytes() + rows.index.astype("<i8").tobytes()).digest()
     return np.random.RandomState([seed, *secret]).permutation(len(rows))

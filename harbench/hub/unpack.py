@@ -40,7 +40,7 @@ def gather(paths: Sequence[Path], patterns: Sequence[str], scratch: Path) -> Fil
     unpacker = _Unpacker(patterns)
     loose = []
     for number, path in enumerate(paths):
-        if matches(path, patterns) and not _ARCHIVE.search(path.name):
+        if matches(path, patterns) and not is_archive(path):
             loose.append(path)
         elif is_archive(path) or (len(paths) == 1 and _has_archive_content(path)):
             # The nearest folders come along, since they may name the subject.

@@ -1,6 +1,5 @@
 """Describes an export in Croissant 1.0, the JSON-LD format that dataset search engines read."""
 
-import hashlib
 from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
@@ -10,6 +9,7 @@ from urllib.parse import quote
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from harbench.hub.pins import digest
 from harbench.hub.stored import StoredDataset
 
 _TERMS = (
@@ -71,8 +71,6 @@ def croissant(dataset: StoredDataset, tables: Mapping[str, Path]) -> dict[str, A
 
 
 def _file(path: Path) -> dict[str, Any]:
-    with path.open("rb") as file:
-        checksum = hashlib.file_digest(file, "sha256").hexdigest()
     return {
         "@type": "cr:FileObject",
         "@id": quote(path.name),
@@ -80,7 +78,7 @@ def _file(path: Path) -> dict[str, Any]:
         "contentUrl": path.name,
         "contentSize": f"{path.stat().st_size} B",
         "encodingFormat": "application/x-parquet",
-        "sha256": checksum,
+        "sha256": digest(path),
     }
 
 

@@ -20,13 +20,11 @@ from harbench.schema.arrays import Ints
 from harbench.schema.ids import normal_id
 from harbench.schema.tasks import Overrides
 from harbench.tasks.cross_view import chosen_placements
-from harbench.tasks.selection import UNLABELLED
+from harbench.tasks.selection import NO_CLASS, UNLABELLED
 from harbench.tasks.windows import Windows
 
 if TYPE_CHECKING:
     from harbench.interop.splitter import Fold
-
-_NO_CLASS = "(unlabelled)"
 
 
 def chosen_view(
@@ -68,9 +66,9 @@ def with_unlabelled_time(protocol: Protocol, view: View) -> Windows:
         raise HarbenchError(f"In {view.label}, unlabelled time is already the class {task.null_class!r}.")
     overrides = view.overrides.copy()
     if "classes" in overrides:
-        overrides["classes"] = [*overrides["classes"], _NO_CLASS]
+        overrides["classes"] = [*overrides["classes"], NO_CLASS]
     windows = (
-        replace(view, task=structs.replace(task, null_class=_NO_CLASS), overrides=overrides).rows().windows
+        replace(view, task=structs.replace(task, null_class=NO_CLASS), overrides=overrides).rows().windows
     )
     labelled = windows.y < len(windows.classes) - 1
     y, number = (np.where(labelled, own, UNLABELLED) for own in (windows.y, np.cumsum(labelled) - 1))

@@ -1,13 +1,15 @@
 """Whole recordings of unseen subjects or days, in time order, with no knowledge of label boundaries."""
 
+from functools import partial
+
 from msgspec import structs
 
 from harbench.errors import HarbenchError
 from harbench.protocols.events import EVENTS
-from harbench.protocols.folds import split
 from harbench.protocols.protocol import Protocol, declared_tasks
-from harbench.protocols.trials import Cell, Rows, Test, Trial, View
+from harbench.protocols.trials import Rows, View
 from harbench.protocols.waivers import TIME_ORDER
+from harbench.protocols.within import fold_trials
 from harbench.schema import Description, EventTask, TaskSpec
 from harbench.tasks.overrides import overridden
 from harbench.tasks.timelines import Timeline, has_timeline, timeline, together
@@ -33,19 +35,12 @@ def _timeline(view: View) -> Timeline:
     return together(*(timeline(view.dataset, overridden(view.dataset, t, view.overrides)) for t in residents))
 
 
-def _trials(view: View, rows: Rows) -> list[Trial]:
-    cell, folds = Cell((view,), view), split(view, rows)
-    return [
-        Trial(train, (Test(cell, test, fold, in_order=True),)) for fold, (train, test) in enumerate(folds)
-    ]
-
-
 STREAM = Protocol(
     name="stream",
     summary="Whole recordings in time order, decided on a steady clock, so that F1 is weighted by time.",
     tasks=_tasks,
     cut=lambda view: Rows.all(view.dataset.id, _timeline(view).renumbered()),
-    trials=_trials,
+    trials=partial(fold_trials, in_order=True),
     scorer=EVENTS,
     waives=(TIME_ORDER,),
     refuses={"classes": "it follows whole recordings, whatever happens in them"},

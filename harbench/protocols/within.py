@@ -11,10 +11,11 @@ from harbench.protocols.trials import Cell, Rows, Test, Trial, View
 from harbench.protocols.waivers import SAME_GROUPS
 
 
-def fold_trials(view: View, rows: Rows, folds: int = FOLDS) -> list[Trial]:
+def fold_trials(view: View, rows: Rows, folds: int = FOLDS, *, in_order: bool = False) -> list[Trial]:
     cell = Cell((view,), view)
     return [
-        Trial(train, (Test(cell, test, fold),)) for fold, (train, test) in enumerate(split(view, rows, folds))
+        Trial(train, (Test(cell, test, fold, in_order=in_order),))
+        for fold, (train, test) in enumerate(split(view, rows, folds))
     ]
 
 

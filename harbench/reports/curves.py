@@ -15,7 +15,7 @@ from harbench.reports.tables.boards import label
 from harbench.reports.tables.score_grid import Block, Grid, Score, grouped, value_order, varied
 from harbench.results.frame import column_name, record_setting
 from harbench.results.record import Record
-from harbench.results.run import canonical, with_settings
+from harbench.results.run import canonical, settings_text, with_settings
 from harbench.schema.tasks import Overrides
 from harbench.text import printable
 
@@ -138,7 +138,7 @@ def _draw_scale(axes: Axes, values: list[Any], numeric: bool) -> dict[str, float
         axes.set_xscale("log")
         axes.minorticks_off()
     every = -(-len(values) // 7) if numeric else 1
-    texts = [printable(with_settings("", {"": value})[3:-1]) for value in values[::every]]
+    texts = [printable(settings_text({"": value}).removeprefix("=")) for value in values[::every]]
     axes.set_xticks(places[::every], texts)
     if sum(map(len, texts)) > 24:
         axes.set_xticklabels(texts, rotation=30, ha="right")

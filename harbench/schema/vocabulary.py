@@ -35,3 +35,7 @@ ROOMS = frozenset(
 FALL_TRACK = "fall"  # where a dataset gives the start and end of each fall within its trial
 # Its labels, such as `-60`, are the minutes by which a home's wall clock differs from `start` plus `t`.
 CLOCK_TRACK = "clock_shift"
+
+
+def without_side(placement: str) -> str:
+    return placement.removeprefix("left_").removeprefix("right_")

@@ -13,6 +13,7 @@ from harbench.hub.stored import StoredDataset
 from harbench.schema import Channel, ClipTask, EventTask, MinuteTask, PeakTask, SlidingTask, TaskSpec
 from harbench.schema.ids import suggestion
 from harbench.schema.tasks import Overrides
+from harbench.schema.vocabulary import without_side
 from harbench.tasks.selection import task_channels
 from harbench.tasks.stretches import native_rate
 from harbench.text import listed
@@ -51,10 +52,9 @@ def overridden(
 def matches(selector: str, channel: Channel) -> bool:
     """By name, quantity or placement, with * and ? as wildcards. `wrist` means either wrist."""
     pattern, place = selector.lower(), channel.placement or ""
-    sideless = place.removeprefix("left_").removeprefix("right_")
     return _QUANTITIES.get(pattern) == channel.quantity or any(
         text and fnmatchcase(text.lower(), pattern)
-        for text in (channel.name, channel.quantity, place, sideless)
+        for text in (channel.name, channel.quantity, place, without_side(place))
     )
 
 

@@ -8,12 +8,11 @@ from harbench.hub.stored import StoredDataset
 from harbench.schema import Description, SlidingTask, TaskSpec, channel_names
 from harbench.schema.sensors import vector_sensors
 from harbench.tasks.cut import cut
+from harbench.tasks.selection import NO_CLASS
 from harbench.tasks.windows import Windows
 
 RATE = 50.0
 SECONDS = 5.0
-
-_NO_CLASS = "(unlabelled)"
 
 
 def fits_probe_view(description: Description) -> bool:
@@ -44,7 +43,7 @@ def target_windows(dataset: StoredDataset, task: TaskSpec) -> Windows:
 
 def pool_windows(dataset: StoredDataset, task: TaskSpec) -> Windows:
     """All of the recorded time as one class. Not even where a window begins depends on a label."""
-    return cut(dataset, structs.replace(task, classes=(_NO_CLASS,), rename={}, null_class=_NO_CLASS))
+    return cut(dataset, structs.replace(task, classes=(NO_CLASS,), rename={}, null_class=NO_CLASS))
 
 
 def _accelerometer(description: Description) -> tuple[str, ...]:

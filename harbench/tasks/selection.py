@@ -12,6 +12,7 @@ from harbench.schema.content import EVENT_STREAM
 from harbench.schema.ids import natural_key, suggestion
 
 UNLABELLED = -1
+NO_CLASS = "(unlabelled)"  # as a task's null class, it lets unlabelled time be cut
 
 
 class Intervals(NamedTuple):

@@ -3,7 +3,6 @@
 import dataclasses
 import os
 import platform
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
@@ -14,7 +13,7 @@ from distributed import Reschedule, Status, get_worker
 from msgspec.structs import replace
 
 from harbench.errors import ModelError
-from harbench.evaluation.environment import available_threads
+from harbench.evaluation.environment import available_threads, installed_versions
 from harbench.evaluation.job import FilesWanted, Job, Outcome, Place
 from harbench.evaluation.workers.local import LocalWorkers
 from harbench.evaluation.workers.parcel import OUTPUTS, Parcel, unpacked
@@ -62,15 +61,9 @@ def essentials() -> dict[str, str]:
     return {"Python": python, "harbench": f"{__version__} (code {digest[:16]})"}
 
 
-def software() -> dict[str, str]:
-    """The version of everything that is installed here."""
-    folders = (path for folder in reversed(sys.path) if folder for path in Path(folder).glob("*.dist-info"))
-    return dict(path.stem.partition("-")[::2] for path in folders) | essentials()
-
-
 def run_job(order: Order | None, expected: dict[str, str]) -> Any:
     """An Outcome, a Mismatch, what is wanted or a failed model's message. With none, the software here."""
-    worker, here = get_worker(), software()
+    worker, here = get_worker(), installed_versions() | essentials()
     for name in sorted(expected.keys() & here.keys()):
         if here[name] != expected[name]:
             return Mismatch(worker.address, name, here[name], expected[name])

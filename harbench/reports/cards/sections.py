@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from harbench.hub.pins import pins_content
+from harbench.hub.pins import has_checksum, pins_content
 from harbench.reports.cards.facts import Facts, TaskFacts, task_digest
 from harbench.reports.cards.text import Value, bullets, code, link, paragraph, table
 from harbench.schema import (
@@ -55,7 +55,7 @@ def _source(source: Source) -> list[Value]:
         link(files[0].url),
         "1" if len(files) == 1 else f"this and {len(files) - 1:,} more",
         readable_size(sum(sizes)) if len(sizes) == len(files) else None,
-        "pinned" if all(file.sha256 or file.md5 for file in files) else "not pinned",
+        "pinned" if all(map(has_checksum, files)) else "not pinned",
     ]
 
 
