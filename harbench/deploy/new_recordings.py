@@ -13,7 +13,7 @@ from harbench.deploy.wall_clock import WallClock
 from harbench.errors import HarbenchError
 from harbench.hub.convert import write_tables
 from harbench.hub.stored import StoredDataset
-from harbench.importing.captures import find_sources
+from harbench.importing.captures import find_file_sets
 from harbench.importing.formats import Reading
 from harbench.importing.options import Labelling, Options
 from harbench.importing.scratch import scratch_space
@@ -84,14 +84,14 @@ def new_windows(given: Sequence[Path], options: Options, expects: Input, *, wear
     runs: list[Run] = []
     with scratch_space() as unpacked:
         finding = Reading()
-        sources = find_sources(given, options, finding, unpacked)
+        file_sets = find_file_sets(given, options, finding, unpacked)
         notes = [f"{kind}: {count:,}" for kind, count in (+finding.repairs).items()]
         unlabelled = replace(options, labelling=Labelling())  # a TOML file may name the labels of others
-        for source in sources:
+        for file_set in file_sets:
             with scratch_space() as scratch:
-                name = source.named.name
+                name = file_set.named.name
                 signals = read_signals(
-                    [source], unlabelled, Reading(options.encoding, options.sheet), scratch
+                    [file_set], unlabelled, Reading(options.encoding, options.sheet), scratch
                 )
                 channels = [_match(wanted, signals.channels, name) for wanted in expects.channels]
                 found = _runs(name, signals, channels, expects, options.streams[0].timing.zone, wear)

@@ -58,7 +58,7 @@ def _fit_and_answer(model: Any, job: Job, training: TrainingSet, task: Task) -> 
         raise ModelError("This protocol needs adapt(X, y, task), which the model lacks.")
     groups = group_arguments(model, training.groups)
     _check_room(model, training, job)
-    fit = _teaching(model, "fit", training, **groups)
+    fit = _prepared_call(model, "fit", training, **groups)
     started, cpu_started = time.perf_counter(), time.process_time()
     fit()
     fit_seconds = time.perf_counter() - started, time.process_time() - cpu_started
@@ -76,7 +76,7 @@ def _fit_and_answer(model: Any, job: Job, training: TrainingSet, task: Task) -> 
         new_task = replace(query.adapt.task, device=task.device, folder=job.folder)
         seed_everything(new_task.seed)
         started = time.perf_counter()
-        _teaching(copy, "adapt", query.adapt, new_task)()
+        _prepared_call(copy, "adapt", query.adapt, new_task)()
         seconds = time.perf_counter() - started
         answers.append(answer(copy, _pickled(copy), query, new_task, query.adapt.y, seconds))
     return _outcome(model, job, fit_seconds, fitted, answers, job.then(model, task) if job.then else None)
@@ -119,7 +119,9 @@ def _check_room(model: Any, training: TrainingSet, job: Job) -> None:
             temporary.check_disk(2 * query.X.nbytes)
 
 
-def _teaching(model: Any, name: str, training: TrainingSet, *more: Any, **optional: Any) -> Callable[[], Any]:
+def _prepared_call(
+    model: Any, name: str, training: TrainingSet, *more: Any, **optional: Any
+) -> Callable[[], Any]:
     """The call of that method, with its windows ready and the optional arguments that it names."""
     method = getattr(model, name)
     named = inspect.signature(method).parameters

@@ -12,14 +12,16 @@ from harbench.importing import devices, presets, times
 from harbench.importing.cells import as_id, as_label
 from harbench.importing.formats import Frame, Reading, file_format, frame_pieces, read_pieces
 from harbench.importing.options import Options, Stream, Timing
-from harbench.importing.paths import File, Source, find_files
+from harbench.importing.paths import File, FileSet, find_files
 from harbench.importing.samples import Capture
 from harbench.importing.scratch import Scratch
 from harbench.importing.streams import Runs, StreamReader
 from harbench.notices import log
 
 
-def find_sources(given: Sequence[Path], options: Options, reading: Reading, scratch: Scratch) -> list[Source]:
+def find_file_sets(
+    given: Sequence[Path], options: Options, reading: Reading, scratch: Scratch
+) -> list[FileSet]:
     if options.preset:
         return presets.find_exports(given, options, reading.repairs)
     together: dict[Path, list[File]] = {}
@@ -31,7 +33,7 @@ def find_sources(given: Sequence[Path], options: Options, reading: Reading, scra
             together.setdefault(file.recording or file.path, []).append(file)
     if not together:
         raise DataError(f"No file has {' or '.join(names)} for the {{sensor}} of --path {options.path!r}.")
-    return [Source(files[0], files) for files in together.values()]
+    return [FileSet(files[0], files) for files in together.values()]
 
 
 class CaptureReader:
@@ -43,10 +45,10 @@ class CaptureReader:
         ]
         self.streams: dict[str, Stream] = {}  # those that were read
 
-    def captures(self, source: Source | Frame) -> Iterator[Capture]:
-        file = None if isinstance(source, Frame) else source.named
+    def captures(self, file_set: FileSet | Frame) -> Iterator[Capture]:
+        file = None if isinstance(file_set, Frame) else file_set.named
         by_subject: dict[str | None, dict[str, Runs]] = {}
-        for stream, runs in self._runs(source):
+        for stream, runs in self._runs(file_set):
             if self.streams.setdefault(stream.name, stream).sensors != stream.sensors:
                 raise DataError(
                     f"{runs.where}: this device has other sensors than the rest. Import it apart."
@@ -74,18 +76,18 @@ class CaptureReader:
             for name in (name for name in given if len(given) > 1 and name not in reader.time_names):
                 log.warning(f"--time is given twice. No file has the column {name!r}, so that is not used.")
 
-    def _runs(self, source: Source | Frame) -> Iterator[tuple[Stream, Runs]]:
+    def _runs(self, file_set: FileSet | Frame) -> Iterator[tuple[Stream, Runs]]:
         options, reading = self._options, self._reading
-        if isinstance(source, Frame) and (options.preset or options.path):
+        if isinstance(file_set, Frame) and (options.preset or options.path):
             raise HarbenchError("`preset` and `path` describe files. For a data frame, name its columns.")
-        if isinstance(source, Source) and options.preset:
-            for kind, runs in presets.export_runs(*source, options, reading, self._scratch).items():
+        if isinstance(file_set, FileSet) and options.preset:
+            for kind, runs in presets.export_runs(*file_set, options, reading, self._scratch).items():
                 yield presets.preset_stream(kind, options), runs
-        elif isinstance(source, Source) and devices.is_device_file(source.named.content):
-            yield from self._device_runs(source.named)
+        elif isinstance(file_set, FileSet) and devices.is_device_file(file_set.named.content):
+            yield from self._device_runs(file_set.named)
         else:
             for reader in self._readers:
-                origin = source if isinstance(source, Frame) else _file_of(reader.stream, source)
+                origin = file_set if isinstance(file_set, Frame) else _file_of(reader.stream, file_set)
                 _check_stated(reader.stream, origin)
                 for runs in reader.read(origin.name, read_pieces(origin, reader.wanted, reading)):
                     yield reader.stream, runs
@@ -120,13 +122,13 @@ class CaptureReader:
         reading.advance(1, file.content.stat().st_size)
 
 
-def _file_of(stream: Stream, source: Source) -> File:
-    if not source.named.recording:
-        return source.named
-    own = [file for file in source.files if as_label(file.fields["sensor"]) == as_label(stream.name)]
+def _file_of(stream: Stream, file_set: FileSet) -> File:
+    if not file_set.named.recording:
+        return file_set.named
+    own = [file for file in file_set.files if as_label(file.fields["sensor"]) == as_label(stream.name)]
     if len(own) != 1:
         raise DataError(
-            f"{source.named.name} has {len(own) or 'no'} files of the sensor {stream.name} beside it, and "
+            f"{file_set.named.name} has {len(own) or 'no'} files of the sensor {stream.name} beside it, and "
             "needs one. Add it, or narrow --path to leave this recording out."
         )
     return own[0]

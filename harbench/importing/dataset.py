@@ -11,7 +11,7 @@ from harbench.errors import HarbenchError, StoreError, UnknownFormat
 from harbench.hub import store
 from harbench.hub.convert import write_tables
 from harbench.hub.stored import StoredDataset
-from harbench.importing.captures import find_sources
+from harbench.importing.captures import find_file_sets
 from harbench.importing.describing import describe
 from harbench.importing.event_logs import Home, read_home
 from harbench.importing.formats import Frame, Reading
@@ -32,8 +32,10 @@ def import_dataset(
         if options.home:
             read: Home | Signals = read_home(given, options, reading, scratch)
         else:
-            sources = given if isinstance(given, Frame) else find_sources(given, options, reading, scratch)
-            read = read_signals(sources, options, reading, scratch)
+            file_sets = (
+                given if isinstance(given, Frame) else find_file_sets(given, options, reading, scratch)
+            )
+            read = read_signals(file_sets, options, reading, scratch)
         description = describe(name, read, options)
         recordings = tqdm(read.recordings(), "Storing", len(read.labels), disable=None, leave=False)
         with store.staging(name) as folder, recordings:

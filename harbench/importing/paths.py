@@ -40,7 +40,7 @@ class File:
         return str(self.path.relative_to(Path.cwd()) if self.path.is_relative_to(Path.cwd()) else self.path)
 
 
-class Source(NamedTuple):
+class FileSet(NamedTuple):
     """What is read together: a file, the files of one recording's sensors, or those of an app's export."""
 
     named: File

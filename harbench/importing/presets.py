@@ -13,7 +13,7 @@ from harbench.hub import unpack
 from harbench.importing import plausibility, times
 from harbench.importing.formats import Reading, read_pieces, read_whole
 from harbench.importing.options import Options, Sensor, Stream, Timing
-from harbench.importing.paths import File, Source, selected, walk
+from harbench.importing.paths import File, FileSet, selected, walk
 from harbench.importing.samples import Samples
 from harbench.importing.scratch import Scratch
 from harbench.importing.streams import Runs, StreamReader
@@ -32,7 +32,7 @@ def preset_stream(kind: str, options: Options) -> Stream:
     return Stream(name=kind, sensors=(sensor,), timing=_TIMING)
 
 
-def find_exports(given: Sequence[Path], options: Options, repairs: Repairs) -> list[Source]:
+def find_exports(given: Sequence[Path], options: Options, repairs: Repairs) -> list[FileSet]:
     """Each export's folder or zip, with its files."""
     found: dict[Path, list[File]] = {}
     labels = options.labelling.intervals
@@ -42,7 +42,7 @@ def find_exports(given: Sequence[Path], options: Options, repairs: Repairs) -> l
             found.setdefault(path if unpack.is_archive(path) else folder, []).append(File(path, path))
     # An export beside its own zip was unpacked from it.
     exports = [File(key, key) for key in found if not (key.is_file() and key.with_suffix("") in found)]
-    return [Source(own, found[own.path]) for own in selected(exports, options.path, repairs)]
+    return [FileSet(own, found[own.path]) for own in selected(exports, options.path, repairs)]
 
 
 @dataclass(frozen=True)

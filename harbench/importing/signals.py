@@ -14,7 +14,7 @@ from harbench.importing.cells import as_id, as_label
 from harbench.importing.formats import Frame, Reading
 from harbench.importing.labels import capture_labels
 from harbench.importing.options import KINDS, Options, Sensor, Stream
-from harbench.importing.paths import Source
+from harbench.importing.paths import FileSet
 from harbench.importing.rates import is_even
 from harbench.importing.samples import Capture
 from harbench.importing.scratch import Scratch
@@ -64,16 +64,16 @@ class Signals:
 
 
 def read_signals(
-    sources: Sequence[Source] | Frame, options: Options, reading: Reading, scratch: Scratch
+    file_sets: Sequence[FileSet] | Frame, options: Options, reading: Reading, scratch: Scratch
 ) -> Signals:
     """Each file is read once for each of its streams. The samples wait in `scratch`."""
     reader = CaptureReader(options, reading, scratch)
-    if isinstance(sources, Frame):
-        captures = list(reader.captures(sources))
+    if isinstance(file_sets, Frame):
+        captures = list(reader.captures(file_sets))
     else:
         readings = 1 if "{sensor}" in (options.path or "") else len(options.streams)
-        with reading.showing_progress([file for source in sources for file in source.files] * readings):
-            captures = [capture for source in sources for capture in reader.captures(source)]
+        with reading.showing_progress([file for file_set in file_sets for file in file_set.files] * readings):
+            captures = [capture for file_set in file_sets for capture in reader.captures(file_set)]
     reader.check_used()
     if not captures:
         raise DataError("No row fits every --where.")
