@@ -30,9 +30,8 @@ def bout_rows(labelled: Iterable[Labelled], classes: Sequence[str], *, every_cla
         edges = one.run.clock.shown(one.edges)
         for rows in one.stretches():
             seconds = round(int(one.edges[rows.stop] - one.edges[rows.start]) / SECOND, 6)
-            yield _span(one, rows, edges[rows.start], edges[rows.stop], classes, every_class) | {
-                "seconds": seconds
-            }
+            span = _span(one, rows, edges[rows.start], edges[rows.stop], classes, every_class)
+            yield span | {"seconds": seconds}
 
 
 def day_rows(labelled: Iterable[Labelled], classes: Sequence[str]) -> Iterator[Row]:
@@ -42,9 +41,8 @@ def day_rows(labelled: Iterable[Labelled], classes: Sequence[str]) -> Iterator[R
         days = one.run.clock.days(one.edges[:-1])
         for rows in one.stretches(days):
             key = tuple(whose_day(one, int(days[rows.start])).items())
-            totals.setdefault(key, Counter())[int(one.y[rows.start])] += int(
-                one.edges[rows.stop] - one.edges[rows.start]
-            )
+            length = int(one.edges[rows.stop] - one.edges[rows.start])
+            totals.setdefault(key, Counter())[int(one.y[rows.start])] += length
     for key, own in totals.items():
         for label in sorted(own):
             yield dict(key) | {"class": classes[label], "minutes": round(own[label] / MINUTE, 2)}

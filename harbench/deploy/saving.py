@@ -189,9 +189,10 @@ def _write(folder: Path, saved: SavedModel, files: dict[str, bytes]) -> None:
         shutil.rmtree(staged, ignore_errors=True)
     with suppress(HarbenchError, OSError):
         old = read_saved(earlier)
-        if saved.code.sha256 and (old.code.sha256, old.fingerprints) == (
-            saved.code.sha256,
-            saved.fingerprints,
+        if (
+            saved.code.sha256
+            and old.code.sha256 == saved.code.sha256
+            and old.fingerprints == saved.fingerprints
         ):
             shutil.rmtree(earlier)
             earlier.parent.rmdir()

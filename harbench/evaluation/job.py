@@ -71,9 +71,8 @@ class Job:
     queries: tuple[Query, ...] = ()
     then: Callable[[Any, Task], Any] | None = None  # runs on the fitted model; its result is `Outcome.extra`
     place: Place = Place()
-    most_windows: int = (
-        0  # in any training set of its study, so that a lack of memory shows before the first fit
-    )
+    # In any training set of its study, so that a lack of memory shows before the first fit.
+    most_windows: int = 0
     folder: Path | None = None  # for what the model wants to keep. None gives it a temporary one
     setting: int = 0  # its number in the grid, if this fit is part of tuning
     frozen: bool = False  # pretrain and embed. `Outcome.extra` then has each query's embeddings

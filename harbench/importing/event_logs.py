@@ -251,10 +251,10 @@ def _recordings(
 
 
 def _episodes(log: pl.DataFrame, repairs: Repairs) -> list[Label]:
-    """From markers such as `Sleep begin` and `Sleep end` if most labels are such, or else from runs."""
-    notes = log.select("t", "label").drop_nulls()
+    """`log` is times and labels. If most are like `Sleep begin` they are markers, and otherwise runs."""
+    notes = log.drop_nulls()
     if notes["label"].str.contains(_MARKER).sum() * 2 <= len(notes):
-        return event_runs(log.select("t", "label").iter_rows())
+        return event_runs(log.iter_rows())
     matches = [(t, match) for t, label in notes.iter_rows() if (match := re.match(_MARKER, label))]
     repairs["label that is no begin or end marker, dropped"] += len(notes) - len(matches)
     return pair_markers(

@@ -85,9 +85,8 @@ def sensor_facts(tables: Iterable[Table], role: str, repairs: Repairs) -> dict[s
                 raise DataError(f"{table.where(row)}: {name} had the {role} {facts[name]}, and now {value}.")
     for name, value in facts.items():
         if value not in _KNOWN[role]:
-            repairs[
-                f"sensor of the {role} {value[:40]!r}, which homes do not share, left out of cross-home"
-            ] += 1
+            repair = f"sensor of the {role} {value[:40]!r}, which homes do not share, left out of cross-home"
+            repairs[repair] += 1
             facts[name] = "other" if role == "kind" else ""
     return facts
 

@@ -14,6 +14,7 @@ from harbench.importing.paths import File
 from harbench.importing.table import Table, Wanted
 
 _LABELS = "timeserieslabels"
+_MALFORMED = (ValueError, TypeError, KeyError, AttributeError, RecursionError, pl.exceptions.PolarsError)
 _LARGEST = 100 * 10**6  # bytes, since JSON is read whole
 _DATA_FILE = re.compile(r"(?i)(?:.*[/=])?(?:[0-9a-f]{8}-)?([^/=]+\.(?:csv|tsv|json))")  # uploads get a prefix
 
@@ -26,14 +27,7 @@ def read_export(file: File, wanted: Wanted, reading: Reading) -> Table | None:
         is_json = text.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"[")
         tasks = json.loads(text) if is_json else pl.read_csv(text, infer_schema=False).to_dicts()
         rows = [row for task in tasks for row in _rows(task)]
-    except (
-        ValueError,
-        TypeError,
-        KeyError,
-        AttributeError,
-        RecursionError,
-        pl.exceptions.PolarsError,
-    ) as error:
+    except _MALFORMED as error:
         raise DataError(
             f"{file.name} cannot be read as an export of Label Studio ({error!s:.200})."
         ) from None

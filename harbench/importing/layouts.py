@@ -48,14 +48,12 @@ def parse_layout(text: pl.Series, layout: str) -> tuple[pl.Series, pl.Series]:
 
 
 def _pattern(layout: str) -> str:
-    return "".join(
-        _DIGITS.get(piece, ".*?")
-        if piece[0] == "%"
-        else r"\s+"
-        if piece.isspace()
-        else pl.escape_regex(piece)
-        for piece in re.findall(r"%.|\s+|.", layout)
-    )
+    def matching(piece: str) -> str:
+        if piece[0] == "%":
+            return _DIGITS.get(piece, ".*?")
+        return r"\s+" if piece.isspace() else pl.escape_regex(piece)
+
+    return "".join(map(matching, re.findall(r"%.|\s+|.", layout)))
 
 
 def _parsed(text: pl.Series, layout: str) -> tuple[pl.Series, pl.Series]:

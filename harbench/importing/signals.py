@@ -108,8 +108,8 @@ def _stream_rate(stream: str, captures: Sequence[Capture], repairs: Repairs) -> 
     """The median by recorded time."""
     parts = [capture.streams[stream] for capture in captures if stream in capture.streams]
     having = {(own.file and own.file.path, own.subject) for own in captures if stream in own.streams}
-    for capture in (own for own in captures if (own.file and own.file.path, own.subject) not in having):
-        raise DataError(f"{capture.where} has no {stream} data, as others do. Import it apart from them.")
+    if lacking := [own for own in captures if (own.file and own.file.path, own.subject) not in having]:
+        raise DataError(f"{lacking[0].where} has no {stream} data, as others do. Import it apart from them.")
     measured = sorted((part.rate, len(part) / part.rate) for part in parts if part.rate)
     if not measured:
         raise DataError(f"{captures[0].where}: no recording has two samples, so there is no rate.")
@@ -149,6 +149,8 @@ def _channels(
                 stream=stream, name=name, quantity=quantity, unit=unit, placement=sensor.placement, rate=rate
             )
         )
-    for name, _ in (pair for pair in Counter(channel.name for channel in channels).items() if pair[1] > 1):
-        raise HarbenchError(f"Two channels would be called {name}. Give each sensor a placement of its own.")
+    if twice := [name for name, count in Counter(channel.name for channel in channels).items() if count > 1]:
+        raise HarbenchError(
+            f"Two channels would be called {twice[0]}. Give each sensor a placement of its own."
+        )
     return tuple(channels)

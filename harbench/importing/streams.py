@@ -238,8 +238,8 @@ class _TableReader:
 
     def finish(self, name: str) -> Iterator[Runs]:
         owner = self._owner
-        for column in (self._unfilled or {}).values():
-            raise DataError(f"{name}: the column {column!r} has no values.")
+        if self._unfilled:
+            raise DataError(f"{name}: the column {next(iter(self._unfilled.values()))!r} has no values.")
         for key, subject in self._subjects.items():
             if not len(subject.samples):
                 raise DataError(f"{subject.where}: the acceleration is 0, 0, 0 in every row. Check --acc.")

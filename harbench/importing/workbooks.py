@@ -49,9 +49,8 @@ def sheet_as_text(file: File, wanted: Wanted, chosen: str | None) -> Iterator[by
                 sheet.reset_dimensions()  # some programs misstate them
                 starts[title] = list(islice(sheet.values, 300))
             width = max((len(row) for rows in starts.values() for row in rows), default=0)
-            title, *others = [title for title in sheets if has_columns(as_text(starts[title]))] or [*sheets][
-                :1
-            ]
+            fitting = [title for title in sheets if has_columns(as_text(starts[title]))]
+            title, *others = fitting or [next(iter(sheets))]
             if others:
                 raise DataError(f"{file.name} has these columns in {title} and {others[0]}. Give --sheet.")
             rows = iter(sheets[title].values)

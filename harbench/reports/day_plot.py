@@ -33,9 +33,8 @@ def draw_days(labelled: Sequence[Labelled], classes: Sequence[str]) -> Figure:
         for label, spans in strips[name].items():
             scaled = (scale * np.array(spans)).tolist()
             axes.broken_barh(scaled, (row - 0.4, 0.8), color=colours[classes[label]], linewidth=0)
-    axes.set_yticks(
-        range(len(names)), [short(name[::-1], 45)[::-1] for name in names]
-    )  # a path's end tells most
+    ends = [short(name[::-1], 45)[::-1] for name in names]  # a path's end tells most
+    axes.set_yticks(range(len(names)), ends)
     since = f"{'Minutes' if scale > 1 else 'Hours'} from the start"
     axes.set(ylim=(len(names) - 0.5, -0.5), xlabel="Hour of the day" if has_time else since)
     axes.margins(x=0)

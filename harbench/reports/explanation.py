@@ -95,16 +95,10 @@ def _shade(axes: Axes, edges: Floats, values: Floats, title: str) -> None:
 
 def _draw_example(axes: Axes, explanation: Explanation, row: int) -> None:
     """Sliding windows start at any phase of a movement, so a moment means most within one of them."""
-    cells, edges, channel = (
-        explanation.reliance.cells[:, row],
-        explanation.edges,
-        explanation.task.channels[row],
-    )
+    reliance, edges, task = explanation.reliance, explanation.edges, explanation.task
+    cells, channel = reliance.cells[:, row], task.channels[row]
     window = int(cells.max(axis=1).argmax())
-    values, label = (
-        explanation.X[window, row],
-        explanation.task.classes[explanation.reliance.predicted[window]],
-    )
+    values, label = explanation.X[window, row], task.classes[reliance.predicted[window]]
     axes.plot((np.arange(len(values)) + 0.5) * edges[-1] / len(values), values, color="black", linewidth=1)
     axes.pcolormesh(
         edges, axes.get_ylim(), cells[[window]], cmap=_COLOURS, vmin=0, vmax=1.6 * cells.max() or 1
