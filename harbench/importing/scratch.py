@@ -1,4 +1,7 @@
-"""Arrays that wait on the store's disk, since the system's temporary folder may be in memory."""
+"""Arrays that wait on the store's disk, since the system's temporary folder may be in memory.
+
+Those of `hub.temporary` each hold a file open. An import may have thousands at once, so these have names.
+"""
 
 import itertools
 import shutil

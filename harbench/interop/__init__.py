@@ -1,1 +1,1 @@
-"""Users' own recordings in; datasets and fitted models out."""
+"""Datasets and their windows, in the types and formats of other libraries."""

@@ -1,4 +1,7 @@
-"""DAGHAR's standardised view (doi:10.1038/s41597-024-03951-4). docs/papers.md says where it differs."""
+"""DAGHAR's standardised view (doi:10.1038/s41597-024-03951-4).
+
+docs/writing-a-paper.md says where it differs.
+"""
 
 from collections.abc import Iterator, Sequence
 

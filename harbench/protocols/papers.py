@@ -1,4 +1,7 @@
-"""The windows and splits of two papers that reviewers ask for. docs/papers.md says where they differ."""
+"""The windows and splits of two papers that reviewers ask for.
+
+docs/writing-a-paper.md says where they differ.
+"""
 
 from collections.abc import Callable
 

@@ -10,7 +10,7 @@ def departures(run: Run, protocol: Protocol) -> Iterator[str]:
     if run.overrides:
         yield f"it overrides {', '.join(run.overrides).replace('_', ' ')}"
     if not protocol.ranked:
-        yield f"{protocol.name} is another paper's setting, matched as far as docs/papers.md says"
+        yield f"{protocol.name} is another paper's setting, matched as far as docs/writing-a-paper.md says"
     elif problem := protocol.pool_problem(run.train, run.test):
         yield problem
     if run.code.kind == "memory":
