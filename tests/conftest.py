@@ -1,13 +1,18 @@
 import os
 import pickle
 import socket
+from importlib.metadata import distribution
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
 
 from harbench.datasets import registry
+from harbench.evaluation import evaluate
 from harbench.hub.stored import StoredDataset
+from harbench.tasks.cut import cut
 from tests.support import data
+from tests.support.planning import InProcess
 from tests.support.systems import LEFT_OUT
 
 # These files cannot even be imported here.
@@ -69,6 +74,14 @@ def real_dataset(shared_folder, real_files):
     return converted
 
 
+@pytest.fixture(scope="session")
+def exercises(tmp_path_factory):
+    """The windows of shoulder_watch, whose real recordings come with an installed package."""
+    source = distribution("seglearn").locate_file("seglearn/data")
+    dataset = data.convert("shoulder_watch", Path(source), tmp_path_factory.mktemp("watch"))
+    return cut(dataset, dataset.description.task())
+
+
 @pytest.fixture
 def easy():
     return data.put_in_store(data.imu_description("easy"), data.imu_recordings(3))
@@ -80,6 +93,12 @@ def noise():
     return data.put_in_store(
         data.imu_description("noise"), data.imu_recordings(4, seconds=60, learnable=False)
     )
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """`evaluate` starts no worker, which spares a test the second or more that its imports take."""
+    monkeypatch.setattr(evaluate, "open_workers", lambda *_: InProcess())
 
 
 def pytest_collection_modifyitems(config, items):

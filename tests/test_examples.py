@@ -6,9 +6,7 @@ import polars as pl
 import pytest
 
 import harbench
-from harbench.evaluation import evaluate
 from tests.support.data import ROOT, imu_description, imu_recordings, put_in_store
-from tests.support.planning import InProcess
 
 EXAMPLES = ROOT / "examples"
 MODELS = sorted(
@@ -35,8 +33,7 @@ def test_the_cross_dataset_study_prints_every_pair(monkeypatch, capsys):
     assert (np.array(list(scores.values()), float) > 0.9).all()
 
 
-def test_the_paper_is_written_from_real_data(real_files, tmp_path, monkeypatch):
-    monkeypatch.setattr(evaluate, "open_workers", lambda *_: InProcess())
+def test_the_paper_is_written_from_real_data(real_files, tmp_path, monkeypatch, in_process):
     harbench.fetch("hapt", source=real_files("hapt"))
     options = "--datasets shoulder_watch hapt --seeds 2 --seconds 3 6 --test-groups 1 2"
     monkeypatch.setattr(sys, "argv", ["paper.py", str(tmp_path), *options.split()])

@@ -1,33 +1,20 @@
-import importlib.metadata
+import importlib
 import pickle
 
 import numpy as np
 import pytest
 
 from harbench.baselines import arena_forest, coral, kmeans, logistic_regression, majority
-from harbench.datasets.wearable.shoulder_watch import FILE
 from harbench.models.contract import Task
 from harbench.schema import Channel
-from harbench.tasks.cut import cut
-from tests.support import data
 
 LEARNERS = pytest.mark.parametrize(
     "name",
     [
-        *("forest", "arena_forest", "gradient_boosting", "logistic_regression", "svm", "knn"),
-        *(
-            "decision_tree",
-            "naive_bayes",
-            "adaboost",
-            "hmm",
-            "dtw",
-            "minirocket",
-            "coral",
-            "perceptron",
-            "kmeans",
-        ),
+        "forest", "arena_forest", "gradient_boosting", "logistic_regression", "svm", "knn", "decision_tree",
+        "naive_bayes", "adaboost", "hmm", "dtw", "minirocket", "coral", "perceptron", "kmeans",
     ],
-)
+)  # fmt: skip
 
 
 def build(name, task):
@@ -35,12 +22,9 @@ def build(name, task):
 
 
 @pytest.fixture(scope="module")
-def watch(tmp_path_factory):
+def watch(exercises):
     """A slice of the real recordings: the task, seven people to train on, and three others."""
-    source = importlib.metadata.distribution("seglearn").locate_file(f"seglearn/data/{FILE}").parent
-    dataset = data.convert("shoulder_watch", source, tmp_path_factory.mktemp("watch"))
-    windows = cut(dataset, dataset.description.tasks[0])
-    windows = windows.take(np.arange(0, len(windows), 10))
+    windows = exercises.take(np.arange(0, len(exercises), 10))
     unseen = np.isin(windows.groups, ["1", "5", "9"])
     task = Task(windows.classes, windows.channels, windows.rate, windows.X.shape[2])
     return task, windows.take(~unseen), windows.take(unseen)

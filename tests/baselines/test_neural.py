@@ -1,8 +1,6 @@
 import pickle
 from dataclasses import replace
 from importlib import import_module
-from importlib.metadata import distribution
-from pathlib import Path
 
 import numpy as np
 import onnx
@@ -18,8 +16,6 @@ from harbench.models.contract import Task
 from harbench.models.neural.paper_deepconvlstm import PeepholeLSTM
 from harbench.models.neural.trainer import Trainer
 from harbench.schema import Channel
-from harbench.tasks.cut import cut
-from tests.support.data import convert
 from tests.support.neural import generated, imu_task, weights
 
 NAMES = (
@@ -41,10 +37,8 @@ def plain_task(channels, length, classes=3):
 
 
 @pytest.fixture(scope="module")
-def watch(tmp_path_factory):
-    package = Path(distribution("seglearn").locate_file("seglearn/data"))
-    dataset = convert("shoulder_watch", package, tmp_path_factory.mktemp("watch"))
-    w = cut(dataset, dataset.description.task())
+def watch(exercises):
+    w = exercises
     unseen = np.isin(w.groups, ["1", "6"])
     train, test = w.take(np.flatnonzero(~unseen)[::20]), w.take(np.flatnonzero(unseen)[::3])
     return Task(w.classes, w.channels, w.rate, w.X.shape[2]), train, test

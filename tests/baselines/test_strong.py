@@ -1,4 +1,3 @@
-import importlib.metadata
 import pickle
 
 import numpy as np
@@ -8,7 +7,6 @@ from scipy.spatial.transform import Rotation
 from sklearn.kernel_ridge import KernelRidge as ReferenceRidge
 
 from harbench.baselines.strong import build
-from harbench.datasets.wearable.shoulder_watch import FILE
 from harbench.errors import ModelError
 from harbench.models.contract import Task
 from harbench.models.strong import kernel_ridge, training
@@ -16,7 +14,6 @@ from harbench.models.strong.body_frame import Device, body_motion, devices, stac
 from harbench.models.strong.convnet import ConvNet
 from harbench.models.strong.familiarity import Familiarity
 from harbench.schema import Channel, G, triaxial
-from harbench.tasks.cut import cut
 from tests.support import data
 
 IMU = data.imu_description(rate=20).channels
@@ -41,11 +38,8 @@ def movements(seed, each=16):
     return X.astype(np.float32), y
 
 
-def test_learns_real_exercises_of_unseen_people(tmp_path):
-    source = importlib.metadata.distribution("seglearn").locate_file(f"seglearn/data/{FILE}").parent
-    dataset = data.convert("shoulder_watch", source, tmp_path)
-    windows = cut(dataset, dataset.description.tasks[0])
-    windows = windows.take(np.arange(0, len(windows), 15))
+def test_learns_real_exercises_of_unseen_people(exercises):
+    windows = exercises.take(np.arange(0, len(exercises), 15))
     unseen = np.isin(windows.groups, ["1", "5", "9"])
     train, test = windows.take(~unseen), windows.take(unseen)
     model = build(Task(windows.classes, windows.channels, windows.rate, 150))

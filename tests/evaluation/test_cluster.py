@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -15,6 +14,7 @@ import harbench
 from harbench.evaluation.workers import cluster as cluster_workers
 from harbench.evaluation.workers import parcel, shelf
 from tests.support.models import encoder_file, model_file
+from tests.support.processes import eventually
 
 # A fit announces itself, then waits for the file `go`. Its answers depend on the seed and on every value.
 GATED = """
@@ -85,13 +85,6 @@ def gated(tmp_path):
     return model_file(folder, GATED.format(folder=str(tmp_path)), "gated")
 
 
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.05)
-
-
 def started(folder):
     return [int(path.stem) for path in folder.glob("*.started")]
 
@@ -119,13 +112,13 @@ def test_scores_equal_local_ones_though_workers_come_late_and_die(
     with ThreadPoolExecutor(1) as thread:
         run = thread.submit(harbench.evaluate, models, "noise", scheduler=cluster.address)
         try:
-            until(lambda: "Waiting for a worker" in capsys.readouterr().err or run.done())
+            eventually(lambda: "Waiting for a worker" in capsys.readouterr().err or run.done())
             gated.parent.rename(tmp_path / "gone")
             for count in (1, 2):
                 cluster.add_worker()
-                until(lambda count=count: len(started(tmp_path)) == count or run.done())
+                eventually(lambda count=count: len(started(tmp_path)) == count or run.done())
             cluster.workers[0].kill()
-            until(lambda: sum(map(psutil.pid_exists, started(tmp_path))) <= 1)
+            eventually(lambda: sum(map(psutil.pid_exists, started(tmp_path))) <= 1)
         finally:
             (tmp_path / "go").touch()
         remote = run.result()
@@ -158,11 +151,11 @@ def test_ctrl_c_stops_the_remote_trial_and_the_run_resumes(cluster, easy, gated,
     arguments = [model_file(tmp_path), gated, "-d", "easy", "--scheduler", cluster.address, "--out", out]
     with subprocess.Popen([sys.executable, "-m", "harbench", "evaluate", *arguments]) as command:
         try:
-            until(lambda: (started(tmp_path) and list(out.glob("*.json"))) or command.poll() is not None)
+            eventually(lambda: (started(tmp_path) and list(out.glob("*.json"))) or command.poll() is not None)
         finally:
             command.send_signal(signal.SIGINT)
     assert command.returncode == 130
-    until(lambda: not any(map(psutil.pid_exists, started(tmp_path))))
+    eventually(lambda: not any(map(psutil.pid_exists, started(tmp_path))))
     harbench.evaluate(tmp_path / "mine.py", "easy", out=out)
     assert "resuming" not in capsys.readouterr().err  # the workers' software is part of the key
     harbench.evaluate(tmp_path / "mine.py", "easy", out=out, scheduler=cluster.address)
@@ -227,7 +220,7 @@ def test_losing_the_scheduler_keeps_finished_trials(empty_cluster, easy, gated, 
     with ThreadPoolExecutor(1) as thread:
         run = thread.submit(harbench.evaluate, models, "easy", out=out, scheduler=empty_cluster.address)
         try:
-            until(lambda: (started(tmp_path) and list(out.glob("*.json"))) or run.done())
+            eventually(lambda: (started(tmp_path) and list(out.glob("*.json"))) or run.done())
         finally:
             empty_cluster.scheduler.close()
         with pytest.raises(harbench.HarbenchError, match="Lost the Dask scheduler"):

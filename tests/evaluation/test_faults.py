@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import psutil
@@ -15,17 +14,8 @@ import harbench
 from harbench.evaluation.environment import available_threads
 from tests.support.cli import harbench as run
 from tests.support.data import imu_description, imu_recordings, put_in_store
-from tests.support.models import model_file
-
-
-def predicting(statement):
-    return f"""
-        import os, sys, time
-        class Model(Centroid):
-            def predict(self, X):
-                {statement}
-        model = Model()
-    """
+from tests.support.models import model_file, predicting
+from tests.support.processes import eventually, is_gone
 
 
 @pytest.mark.parametrize(
@@ -114,20 +104,6 @@ HANGS_IN_SECOND_FIT = """
             super().fit(X, y)
     model = Model()
 """
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def interrupt(model, how):

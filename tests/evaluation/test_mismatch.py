@@ -5,15 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from harbench.evaluation.choosing import choose_model
 from harbench.evaluation.mismatch import mismatch_notes
-from harbench.evaluation.runner import run
 from harbench.hub import store
-from harbench.protocols.registry import PROTOCOLS
 from harbench.reports.tables.run_summary import summary_notes
 from harbench.schema import Signal, triaxial
 from tests.support.data import imu_description, imu_recordings, put_in_store
-from tests.support.planning import InProcess, Spread, plan
+from tests.support.planning import Spread, results_of
 
 
 def worn(name, degrees=0, placement="waist", rate=50):
@@ -29,8 +26,7 @@ def worn(name, degrees=0, placement="waist", rate=50):
 
 
 def scored(target, *sources):
-    studies = plan("cross-acc", [target], sources)
-    return run([choose_model(Spread)], PROTOCOLS["cross-acc"], studies, InProcess(), [0]).records
+    return results_of(Spread, "cross-acc", [target], sources).records
 
 
 @pytest.mark.parametrize(

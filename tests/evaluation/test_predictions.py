@@ -6,10 +6,11 @@ import pytest
 from sklearn.metrics import log_loss, roc_auc_score
 
 import harbench
-from harbench.evaluation import evaluate
 from harbench.results.calibration import calibration
 from tests.support.data import imu_description, imu_recordings, put_in_store
-from tests.support.planning import InProcess, Spread
+from tests.support.planning import Spread
+
+pytestmark = pytest.mark.usefixtures("in_process")
 
 P = ["p_sit", "p_walk", "p_run"]
 
@@ -29,11 +30,6 @@ class ByFirstValue:
 
     def predict(self, X):
         return self.predict_proba(X).argmax(axis=1)
-
-
-@pytest.fixture(autouse=True)
-def in_process(monkeypatch):
-    monkeypatch.setattr(evaluate, "open_workers", lambda *_: InProcess())
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from harbench.results.record import read_record
 from tests.support.data import imu_description, imu_recordings, put_in_store
 from tests.support.homes import recording, stored_home
 from tests.support.models import model_file
-from tests.support.planning import InProcess, Spread, plan, studies
+from tests.support.planning import Spread, plan, studies
 
 SHIFTED = """
     class Model(Centroid):
@@ -28,11 +28,6 @@ SHIFTED = """
         (task.folder / "log.txt").write_text(f"{task.fold} {shift}")
         return model
 """
-
-
-@pytest.fixture
-def in_process(monkeypatch):
-    monkeypatch.setattr(evaluate, "open_workers", lambda *_: InProcess())
 
 
 class Guess:

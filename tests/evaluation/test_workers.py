@@ -10,8 +10,8 @@ import pytest
 import harbench
 from harbench.evaluation.workers import local
 from harbench.evaluation.workers.parcel import Unpacked
-from tests.evaluation.test_faults import eventually, is_gone, predicting
-from tests.support.models import model_file
+from tests.support.models import model_file, predicting
+from tests.support.processes import eventually, is_gone
 
 
 @pytest.fixture

@@ -24,6 +24,17 @@ def model_file(folder: Path, body: str = "model = Centroid()", name: str = "mine
     return path
 
 
+def predicting(statement):
+    """The body of a Centroid whose `predict` is that statement."""
+    return f"""
+        import os, sys, time
+        class Model(Centroid):
+            def predict(self, X):
+                {statement}
+        model = Model()
+    """
+
+
 def shifted_by(folder: Path, expression: str, name: str = "mine") -> Path:
     """A Centroid whose answers are off by `expression`, which is worked out anew for each prediction."""
     body = f"""

@@ -31,10 +31,15 @@ def studies(protocol, dataset, task=None, **overrides):
     return plan(protocol, [Choice(dataset, task)], **overrides)
 
 
+def results_of(model, protocol, targets, sources=(), seed=0, **overrides):
+    """The records and failures. `model` is anything that `evaluate` takes."""
+    planned = plan(protocol, targets, sources, **overrides)
+    return run([choose_model(model)], PROTOCOLS[protocol], planned, InProcess(), [seed])
+
+
 def records(model, protocol, dataset, task=None, seed=0, **overrides):
     """By variant. `model` is a function from a task to an estimator."""
-    planned = studies(protocol, dataset, task, **overrides)
-    results = run([choose_model(model)], PROTOCOLS[protocol], planned, InProcess(), [seed])
+    results = results_of(model, protocol, [Choice(dataset, task)], seed=seed, **overrides)
     assert not results.failures
     return {record.variant: record for record in results.records}
 
@@ -61,9 +66,3 @@ class Spread:
 
     def predict(self, X):
         return [self.labels[index] for index in abs(self.feature(X)[:, None] - self.centres).argmin(axis=1)]
-
-
-def results_of(model, protocol, targets, sources=(), **overrides):
-    """The records and failures. `model` is anything that `evaluate` takes."""
-    planned = plan(protocol, targets, sources, **overrides)
-    return run([choose_model(model)], PROTOCOLS[protocol], planned, InProcess(), [0])
