@@ -9,6 +9,7 @@ from filelock import FileLock
 
 from harbench.datasets import registry
 from harbench.evaluation import evaluate
+from harbench.hub import store
 from harbench.hub.stored import StoredDataset
 from harbench.tasks.cut import cut
 from tests.support import data
@@ -72,6 +73,19 @@ def real_dataset(shared_folder, real_files):
         return StoredDataset(registry.converter(name).description, *pickle.loads(note.read_bytes()))
 
     return converted
+
+
+@pytest.fixture
+def store_real(real_dataset):
+    """`store_real("hapt")` links that dataset into this test's store, which spares converting it again."""
+
+    def link(name):
+        dataset, folder = real_dataset(name), store.dataset_folder(name)
+        folder.mkdir(parents=True)
+        Path(folder, dataset.manifest.folder).symlink_to(dataset.folder)
+        store.commit(dataset.manifest)
+
+    return link
 
 
 @pytest.fixture(scope="session")

@@ -15,15 +15,19 @@ MODELS = sorted(
 
 
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)
-def test_a_model_file_learns_generated_data(path, monkeypatch):
-    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # compiling aeon would take far longer than running it
+def test_a_model_file_learns_generated_data(path, monkeypatch, request):
+    if path.stem in ("aeon_classifier", "sktime_classifier"):
+        # Compiling them would take far longer than running them. Only a new process reads this setting.
+        monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    else:
+        request.getfixturevalue("in_process")
     put_in_store(imu_description("easy", official_split="Every third subject."), imu_recordings(6))
     (record,) = harbench.evaluate(path, "easy", "official")  # one fit
     assert record.metrics["macro_f1"] > 0.9
     assert not record.transductive
 
 
-def test_the_cross_dataset_study_prints_every_pair(monkeypatch, capsys):
+def test_the_cross_dataset_study_prints_every_pair(monkeypatch, capsys, in_process):
     for seed, name in enumerate(("one", "two")):
         put_in_store(imu_description(name), imu_recordings(2, seed=seed))
     monkeypatch.setattr(sys, "argv", ["cross_dataset.py", "one", "two"])
@@ -33,8 +37,8 @@ def test_the_cross_dataset_study_prints_every_pair(monkeypatch, capsys):
     assert (np.array(list(scores.values()), float) > 0.9).all()
 
 
-def test_the_paper_is_written_from_real_data(real_files, tmp_path, monkeypatch, in_process):
-    harbench.fetch("hapt", source=real_files("hapt"))
+def test_the_paper_is_written_from_real_data(store_real, tmp_path, monkeypatch, in_process):
+    store_real("hapt")
     options = "--datasets shoulder_watch hapt --seeds 2 --seconds 3 6 --test-groups 1 2"
     monkeypatch.setattr(sys, "argv", ["paper.py", str(tmp_path), *options.split()])
     runpy.run_path(str(EXAMPLES / "paper.py"), run_name="__main__")

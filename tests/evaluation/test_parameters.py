@@ -10,7 +10,6 @@ import harbench
 from harbench.cli.values import names, parameters
 from harbench.evaluation.grid import param_grid
 from harbench.results.record import read_record
-from tests.support.cli import harbench as run
 from tests.support.models import model_file
 from tests.support.saved import command
 
@@ -37,11 +36,11 @@ SHIFTED = """
 """
 
 
-def test_a_grid_of_parameters_and_windows_gives_four_records_on_hapt(real_files, tmp_path):
-    harbench.fetch("hapt", source=real_files("hapt"))
+def test_a_grid_of_parameters_and_windows_gives_four_records_on_hapt(store_real, tmp_path, in_process):
+    store_real("hapt")
     asked = ["-d", "hapt", "--set", "depth=4,8", "--seconds", "2,5", "--json"]
-    printed = json.loads(run("evaluate", model_file(tmp_path, TREE), *asked, cwd=tmp_path).stdout)
-    records = [read_record(path) for path in (tmp_path / "results").glob("*.json")]
+    printed = json.loads(command("evaluate", model_file(tmp_path, TREE), *asked, "--out", tmp_path).stdout)
+    records = [read_record(path) for path in tmp_path.glob("*.json")]
     found = {
         (r.params["depth"], r.overrides["seconds"], r.test_task.length, r.test_task.hop) for r in records
     }
@@ -84,7 +83,7 @@ def test_an_unknown_parameter_stops_the_run_before_any_fit(easy, tmp_path, monke
     assert not (tmp_path / "fitted").exists()
 
 
-def test_an_estimator_takes_its_own_parameters_and_a_dict_names_it(easy):
+def test_an_estimator_takes_its_own_parameters_and_a_dict_names_it(easy, in_process):
     estimator = DummyClassifier(strategy="constant", constant=0)
     records = harbench.evaluate({"mine": estimator}, easy, params={"constant": np.arange(1, 3)})
     assert [(r.model, r.params, np.array(r.confusion).sum(axis=0).argmax()) for r in records] == [
@@ -152,7 +151,7 @@ def test_what_is_no_dataset_or_has_no_folder_is_refused(easy):
             harbench.evaluate(*arguments, **options)
 
 
-def test_a_second_report_keeps_the_first(easy, tmp_path):
+def test_a_second_report_keeps_the_first(easy, tmp_path, in_process):
     for seconds in (2, 4):
         harbench.evaluate(model_file(tmp_path), seconds=seconds, out=tmp_path / "out", report=True)
     first, second = (path.read_text() for path in sorted(tmp_path.glob("out/*.html"), reverse=True))

@@ -1,4 +1,4 @@
-import zlib
+from hashlib import blake2b
 
 import numpy as np
 import pytest
@@ -40,8 +40,7 @@ class Guess:
         pass
 
     def predict(self, X):
-        seeds = ([zlib.crc32(window[0, :2].tobytes()), self.rule] for window in X)
-        return [np.random.default_rng(seed).integers(3) for seed in seeds]
+        return [int.from_bytes(blake2b(window[0, :2], salt=bytes([self.rule])).digest()) % 3 for window in X]
 
 
 def test_on_pure_noise_tuning_stays_at_chance_and_the_best_of_the_grid_does_not(in_process):

@@ -73,7 +73,7 @@ def test_a_reset_is_not_sorted_in(imported):
     assert mine.events["recording"].to_pylist() == [0] * 48 + [1] * 32
 
 
-def test_rooms_admit_it_to_cross_home(imported, tmp_path):
+def test_rooms_admit_it_to_cross_home(imported, tmp_path, in_process):
     imported(log(), name="one", room="room")
     sensors = save(
         tmp_path / "sensors.csv", "sensor,room,kind\nBED,bedroom,pressure\nhob,Kitchen,appliance\n"

@@ -91,7 +91,7 @@ def test_mapping_and_placement(imported):
     assert set(mine.channels["placement"].to_pylist()) == {"left_wrist"}
 
 
-def test_imports_are_sources_and_targets(imported):
+def test_imports_are_sources_and_targets(imported, in_process):
     imported(rows(), name="two")
     imported(rows(("1",), rate=100, seed=1), name="one", subject=None, gyro=(), gyro_unit=None)
     for source, target, count in (("two", "one", 4), ("one", "two", 8)):

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -96,12 +95,8 @@ def test_a_pandas_frame_with_the_time_as_its_index(clean):
     )
 
 
-def test_it_is_scored_as_a_cross_target_of_motionsense(clean, real_dataset, tmp_path):
-    source = real_dataset("motionsense")
-    folder = store.dataset_folder("motionsense")
-    folder.mkdir(parents=True)
-    Path(folder, source.manifest.folder).symlink_to(source.folder)
-    store.commit(source.manifest)
+def test_it_is_scored_as_a_cross_target_of_motionsense(clean, store_real, tmp_path, in_process):
+    store_real("motionsense")
     mine = import_files(save(tmp_path / "clean.csv", clean), **HAPT)
     (record,) = harbench.evaluate("naive-bayes", protocol="cross", sources="motionsense", targets="mine")
     assert (list(record.train), record.test, record.ranked) == (["motionsense"], "mine", False)

@@ -6,10 +6,10 @@ from harbench.protocols.protocol import Choice
 from harbench.protocols.registry import PROTOCOLS
 from harbench.protocols.trials import Pairing
 from harbench.schema import CrossView
-from tests.support.cli import harbench as run
 from tests.support.data import imu_description, imu_recordings, put_in_store
 from tests.support.models import model_file
 from tests.support.planning import plan
+from tests.support.saved import command
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def studies(protocol, sources, targets):
     return plan(protocol, targets, sources)
 
 
-def test_the_matrix_fits_each_source_once_and_scores_shared_classes(pool, tmp_path):
+def test_the_matrix_fits_each_source_once_and_scores_shared_classes(pool, tmp_path, in_process):
     assert [len(study.trials) for study in studies("cross", pool, pool)] == [3, 3, 3, 1, 1, 1, 1, 1, 1]
     records = {
         ("+".join(r.train), r.test): r for r in harbench.evaluate(model_file(tmp_path), protocol="cross")
@@ -39,16 +39,15 @@ def test_the_matrix_fits_each_source_once_and_scores_shared_classes(pool, tmp_pa
     assert any("ranked leave-one-out pool" in reason for reason in records["b+c", "a"].unranked_because)
 
 
-def test_it_prints_as_a_matrix(pool, tmp_path):
-    done = run(
-        "evaluate", model_file(tmp_path), "--source", "a", "--target", "b", "--target", "c", cwd=tmp_path
-    )
+def test_it_prints_as_a_matrix(pool, tmp_path, in_process):
+    sides = ("--source", "a", "--target", "b", "--target", "c")
+    done = command("evaluate", model_file(tmp_path), *sides, "--out", tmp_path)
     lines = [line.split() for line in done.stdout.splitlines()]
     assert lines[lines.index(["b", "c", "mean"]) + 1] == ["a", "1.000", "1.000", "1.000"]
     assert "Classes scored on b: sit, walk, run.\nClasses scored on c: sit, walk." in done.stdout
 
 
-def test_a_target_with_one_shared_class_gets_no_score_and_the_others_do(pool):
+def test_a_target_with_one_shared_class_gets_no_score_and_the_others_do(pool, in_process):
     view = CrossView(acc=("acc_x", "acc_y", "acc_z"), classes={"sit": "sit"})
     put_in_store(imu_description("seated", cross=view), imu_recordings(2))
     with pytest.raises(harbench.EvaluationFailed, match=r"a -> seated: .* only the class sit") as failure:
@@ -136,6 +135,6 @@ def test_transfer_pools_its_sources_and_joins_the_classes_that_mean_the_same(poo
     assert {test.adapt.windows.classes for test in trial.tests} == {("sit", "walk", "run")}
 
 
-def test_transfer_names_the_missing_method(pool, tmp_path):
+def test_transfer_names_the_missing_method(pool, tmp_path, in_process):
     with pytest.raises(harbench.EvaluationFailed, match=r"needs adapt\(X, y, task\)"):
         harbench.evaluate(model_file(tmp_path), protocol="transfer", sources="c", targets="a")

@@ -159,7 +159,7 @@ def test_an_override_that_cannot_be_used_is_refused(protocol, overrides, message
     assert all(isinstance(one, Failure) for one in found) and message in found[0].cause
 
 
-def test_a_dataset_that_takes_no_such_override_fails_alone(easy):
+def test_a_dataset_that_takes_no_such_override_fails_alone(easy, in_process):
     put_in_store(imu_description("clips", tasks=(ClipTask(length=20),)), imu_recordings(2))
     with pytest.raises(
         harbench.EvaluationFailed, match=r"clips \(seconds=2\): .* takes no seconds"

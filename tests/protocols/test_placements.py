@@ -10,9 +10,9 @@ from harbench.protocols.leaks import check_trial
 from harbench.protocols.protocol import Choice, other_studies
 from harbench.protocols.trials import Pairing
 from harbench.schema import CrossView, Signal, channel_names, triaxial
-from tests.support.cli import harbench as run
 from tests.support.data import imu_description, imu_recordings, put_in_store
 from tests.support.planning import plan
+from tests.support.saved import command
 
 LIMBS = {place: triaxial("imu", place, "acceleration", 50, place) for place in ("left_wrist", "thigh")}
 VIEWS = {
@@ -50,7 +50,7 @@ def test_each_side_is_cut_at_its_own_placement(studies):
     assert (trial.train.windows.X.mean() < 10) and (trial.tests[0].rows.windows.X.mean() > 100)
 
 
-def test_no_placement_is_a_source_for_another_of_its_study(studies):
+def test_no_placement_is_a_source_for_another_of_its_study(studies, in_process):
     records = harbench.evaluate("majority", ["old", "old@left_wrist", "new"], "cross-acc")
     olds, news = ("old", "old@left_wrist"), ("new@left_wrist", "new@thigh")
     assert pairs(records) == {
@@ -77,12 +77,15 @@ def test_in_a_pool_a_person_is_one_group_at_every_placement(studies):
     assert set(pooled.trials[0].train.groups) == {"new/1", "new/2", "new/3"}
 
 
-def test_a_placement_has_one_name_in_records_however_it_is_asked_for(studies, tmp_path):
+def test_a_placement_has_one_name_in_records_however_it_is_asked_for(
+    studies, tmp_path, monkeypatch, in_process
+):
+    monkeypatch.chdir(tmp_path)
     asked = ("--source", "old@Thigh", "--target", "new@wrist")
-    run("evaluate", "majority", "--protocol", "cross-acc", *asked, cwd=tmp_path)
+    command("evaluate", "majority", "--protocol", "cross-acc", *asked)
     (path,) = (tmp_path / "results").glob("*.json")
     assert path.name == "majority.cross-acc.new-left_wrist.cross_acc.from-old.seed0.json"
-    assert "1 rerun" in run("verify", "results", "--rerun", "majority", "-d", "new", cwd=tmp_path).stdout
+    assert "1 rerun" in command("verify", "results", "--rerun", "majority", "-d", "new").stdout
 
 
 @pytest.mark.parametrize(
@@ -100,7 +103,7 @@ def test_a_placement_that_cannot_be_used_stops_the_run(studies, name, protocol, 
         harbench.evaluate("majority", name, protocol)
 
 
-def test_a_pool_of_placements_has_a_short_file_name_of_its_own(studies):
+def test_a_pool_of_placements_has_a_short_file_name_of_its_own(studies, in_process):
     records = harbench.evaluate("majority", protocol="cross-acc", sources="new", targets="old")
     pools = (other_studies(WIDE_POOL, name) for name in WIDE_POOL)
     names = {structs.replace(records[0], train=list(pool)).file_name for pool in pools}
