@@ -1,1 +1,1 @@
-from tests.support.hub import register, server, toy_fingerprint  # noqa: F401
+from tests.support.hub import excerpt, register, server, toy_fingerprint  # noqa: F401

@@ -27,11 +27,6 @@ def pinned(server):
     return (toy.source(f"{server.url}/toy.zip", toy.archive()),)
 
 
-@pytest.fixture
-def excerpt(tmp_path):
-    return toy.write(tmp_path / "excerpt", toy.files(subjects=2))
-
-
 def test_a_pinned_archive_is_ranked_and_fetched_once(register, pinned, server, capsys):
     register(sources=pinned)
     first = fetch("TOY")

@@ -60,11 +60,6 @@ def registered(register, server, toy_fingerprint):
     register(sources=(toy.source(f"{server.url}/toy.zip", toy.archive()),), fingerprint=toy_fingerprint)
 
 
-@pytest.fixture
-def excerpt(tmp_path):
-    return toy.write(tmp_path / "excerpt", toy.files(subjects=2))
-
-
 def copies(name="toy"):
     return len(list(store.dataset_folder(name).glob("tables-*")))
 

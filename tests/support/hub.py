@@ -42,3 +42,9 @@ def toy_fingerprint(tmp_path_factory):
     folder, repairs = toy.write(tmp_path_factory.mktemp("toy"), toy.files()), Counter()
     parts = toy.parse(Files([folder]), repairs)
     return write_tables(toy.converter().description, parts, repairs, tmp_path_factory.mktemp("t")).fingerprint
+
+
+@pytest.fixture
+def excerpt(tmp_path):
+    """A folder with two of the toy dataset's three subjects."""
+    return toy.write(tmp_path / "excerpt", toy.files(subjects=2))
