@@ -36,22 +36,20 @@ def execute(job: Job) -> Outcome:
         )
     task = replace(job.training.task, device=device, folder=job.folder)
     model, declared = build_model(job.code, task, frozen=job.frozen, sampled=job.sampled)
-    outcome = (_embed if job.frozen else _fit_and_answer)(model, job, job.training, task)
+    if job.frozen:
+        outcome = _embed(model, job, job.training)
+    else:
+        outcome = _fit_and_answer(model, job, job.training, task)
     return structs.replace(outcome, declared=declared)
 
 
-def _embed(model: Any, job: Job, pool: TrainingSet, task: Task) -> Outcome:
+def _embed(model: Any, job: Job, pool: TrainingSet) -> Outcome:
     started, cpu_started = time.perf_counter(), time.process_time()
     pretrain(model, pool.X, pool.groups)
     seconds = time.perf_counter() - started, time.process_time() - cpu_started
-    return _outcome(
-        model,
-        job,
-        seconds,
-        _pickled(model),
-        [],
-        [embed(told(model, one.placement), one.X) for one in job.queries],
-    )
+    fitted = _pickled(model)
+    embedded = [embed(told(model, query.placement), query.X) for query in job.queries]
+    return _outcome(model, job, seconds, fitted, [], embedded)
 
 
 def _fit_and_answer(model: Any, job: Job, training: TrainingSet, task: Task) -> Outcome:
@@ -60,7 +58,7 @@ def _fit_and_answer(model: Any, job: Job, training: TrainingSet, task: Task) -> 
         raise ModelError("This protocol needs adapt(X, y, task), which the model lacks.")
     groups = group_arguments(model, training.groups)
     _check_room(model, training, job)
-    fit = _teaching(model, "fit", training, **groups)
+    fit = _prepared_call(model, "fit", training, **groups)
     started, cpu_started = time.perf_counter(), time.process_time()
     fit()
     fit_seconds = time.perf_counter() - started, time.process_time() - cpu_started
@@ -78,7 +76,7 @@ def _fit_and_answer(model: Any, job: Job, training: TrainingSet, task: Task) -> 
         new_task = replace(query.adapt.task, device=task.device, folder=job.folder)
         seed_everything(new_task.seed)
         started = time.perf_counter()
-        _teaching(copy, "adapt", query.adapt, new_task)()
+        _prepared_call(copy, "adapt", query.adapt, new_task)()
         seconds = time.perf_counter() - started
         answers.append(answer(copy, _pickled(copy), query, new_task, query.adapt.y, seconds))
     return _outcome(model, job, fit_seconds, fitted, answers, job.then(model, task) if job.then else None)
@@ -121,7 +119,9 @@ def _check_room(model: Any, training: TrainingSet, job: Job) -> None:
             temporary.check_disk(2 * query.X.nbytes)
 
 
-def _teaching(model: Any, name: str, training: TrainingSet, *more: Any, **optional: Any) -> Callable[[], Any]:
+def _prepared_call(
+    model: Any, name: str, training: TrainingSet, *more: Any, **optional: Any
+) -> Callable[[], Any]:
     """The call of that method, with its windows ready and the optional arguments that it names."""
     method = getattr(model, name)
     named = inspect.signature(method).parameters

@@ -11,7 +11,7 @@ import polars as pl
 from harbench.datasets.clock import FEW
 from harbench.datasets.converter import Repairs
 from harbench.datasets.home.episodes import Marker, event_runs, pair_markers
-from harbench.datasets.home.event_log import LONGEST_SILENCE, MINUTE, home_recordings
+from harbench.datasets.home.event_log import LONGEST_SILENCE, home_recordings
 from harbench.errors import DataError
 from harbench.importing import times
 from harbench.importing.activities import new_names, shared_names
@@ -28,6 +28,7 @@ from harbench.importing.table import Table, Wanted, joined
 from harbench.importing.ticks import Tick
 from harbench.schema import Channel, Events, Label, Recording
 from harbench.schema.arrays import Floats, Ints
+from harbench.schema.dates import MINUTE
 from harbench.schema.ids import natural_key
 
 MAX_SENSORS = 1000
@@ -250,10 +251,10 @@ def _recordings(
 
 
 def _episodes(log: pl.DataFrame, repairs: Repairs) -> list[Label]:
-    """From markers such as `Sleep begin` and `Sleep end` if most labels are such, or else from runs."""
-    notes = log.select("t", "label").drop_nulls()
+    """`log` is times and labels. If most are like `Sleep begin` they are markers, and otherwise runs."""
+    notes = log.drop_nulls()
     if notes["label"].str.contains(_MARKER).sum() * 2 <= len(notes):
-        return event_runs(log.select("t", "label").iter_rows())
+        return event_runs(log.iter_rows())
     matches = [(t, match) for t, label in notes.iter_rows() if (match := re.match(_MARKER, label))]
     repairs["label that is no begin or end marker, dropped"] += len(notes) - len(matches)
     return pair_markers(

@@ -14,7 +14,7 @@ from harbench.importing.cells import as_id, as_label
 from harbench.importing.formats import Frame, Reading
 from harbench.importing.labels import capture_labels
 from harbench.importing.options import KINDS, Options, Sensor, Stream
-from harbench.importing.paths import Source
+from harbench.importing.paths import FileSet
 from harbench.importing.rates import is_even
 from harbench.importing.samples import Capture
 from harbench.importing.scratch import Scratch
@@ -64,16 +64,16 @@ class Signals:
 
 
 def read_signals(
-    sources: Sequence[Source] | Frame, options: Options, reading: Reading, scratch: Scratch
+    file_sets: Sequence[FileSet] | Frame, options: Options, reading: Reading, scratch: Scratch
 ) -> Signals:
     """Each file is read once for each of its streams. The samples wait in `scratch`."""
     reader = CaptureReader(options, reading, scratch)
-    if isinstance(sources, Frame):
-        captures = list(reader.captures(sources))
+    if isinstance(file_sets, Frame):
+        captures = list(reader.captures(file_sets))
     else:
         readings = 1 if "{sensor}" in (options.path or "") else len(options.streams)
-        with reading.showing_progress([file for source in sources for file in source.files] * readings):
-            captures = [capture for source in sources for capture in reader.captures(source)]
+        with reading.showing_progress([file for file_set in file_sets for file in file_set.files] * readings):
+            captures = [capture for file_set in file_sets for capture in reader.captures(file_set)]
     reader.check_used()
     if not captures:
         raise DataError("No row fits every --where.")
@@ -108,8 +108,8 @@ def _stream_rate(stream: str, captures: Sequence[Capture], repairs: Repairs) -> 
     """The median by recorded time."""
     parts = [capture.streams[stream] for capture in captures if stream in capture.streams]
     having = {(own.file and own.file.path, own.subject) for own in captures if stream in own.streams}
-    for capture in (own for own in captures if (own.file and own.file.path, own.subject) not in having):
-        raise DataError(f"{capture.where} has no {stream} data, as others do. Import it apart from them.")
+    if lacking := [own for own in captures if (own.file and own.file.path, own.subject) not in having]:
+        raise DataError(f"{lacking[0].where} has no {stream} data, as others do. Import it apart from them.")
     measured = sorted((part.rate, len(part) / part.rate) for part in parts if part.rate)
     if not measured:
         raise DataError(f"{captures[0].where}: no recording has two samples, so there is no rate.")
@@ -149,6 +149,8 @@ def _channels(
                 stream=stream, name=name, quantity=quantity, unit=unit, placement=sensor.placement, rate=rate
             )
         )
-    for name, _ in (pair for pair in Counter(channel.name for channel in channels).items() if pair[1] > 1):
-        raise HarbenchError(f"Two channels would be called {name}. Give each sensor a placement of its own.")
+    if twice := [name for name, count in Counter(channel.name for channel in channels).items() if count > 1]:
+        raise HarbenchError(
+            f"Two channels would be called {twice[0]}. Give each sensor a placement of its own."
+        )
     return tuple(channels)

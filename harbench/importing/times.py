@@ -18,9 +18,8 @@ from harbench.importing.table import Table
 from harbench.importing.ticks import USUAL, Tick, header_tick
 from harbench.schema import SECOND
 from harbench.schema.arrays import Floats, Ints
+from harbench.schema.dates import DAY, HOUR
 
-HOUR = 3600 * SECOND
-DAY = 24 * HOUR
 _EPOCH_SECONDS = (946_684_800, 4_102_444_800)  # 2000 to 2100
 _FARTHEST = 4.5e18  # ns, so that the difference of any two times fits int64
 _ISO = "%Y-%m-%d %H:%M:%S%.f"
@@ -194,7 +193,7 @@ class TimeReader:
         """Of the two hours that share a wall time, the second begins where the rows step back."""
         zone = self._timing.zone
         assert zone
-        first, second = (to_utc(wall, zone, which) for which in ("earliest", "latest"))
+        first, second = (_to_utc(wall, zone, which) for which in ("earliest", "latest"))
         table.refuse(
             self._role,
             first.is_null(),
@@ -211,7 +210,7 @@ class TimeReader:
         return np.where(twice, second.to_numpy(), first.to_numpy())
 
 
-def to_utc(wall: Ints, zone: str, which: Literal["earliest", "latest"] = "earliest") -> pl.Series:
+def _to_utc(wall: Ints, zone: str, which: Literal["earliest", "latest"]) -> pl.Series:
     """Null where daylight saving skips a time."""
     moments = pl.Series(wall).cast(pl.Datetime("ns"))
     return moments.dt.replace_time_zone(zone, ambiguous=which, non_existent="null").dt.epoch("ns")

@@ -7,12 +7,14 @@ from pathlib import Path
 
 from harbench.datasets.converter import Converter, Repairs
 from harbench.datasets.files import Files
+from harbench.datasets.github import github_files
 from harbench.datasets.home.episodes import OVERLAP_RULE
-from harbench.datasets.home.event_log import home_recordings, nanoseconds, switch_events
-from harbench.datasets.home.sensors import RESIDENTS, github_copy, home_tasks, sensor
+from harbench.datasets.home.event_log import home_recordings, switch_events
+from harbench.datasets.home.sensors import RESIDENTS, home_tasks, sensor
 from harbench.datasets.text import read_lines
 from harbench.errors import DataError
 from harbench.schema import Channel, Counts, Description, Download, Label, Part, Source
+from harbench.schema.dates import since_epoch
 
 FILES = ("kasterenSenseData.txt", "kasterenActData.txt")
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -61,10 +63,11 @@ DESCRIPTION = Description(
             (Download("kasterenDataset.zip", "http://casas.wsu.edu/datasets/kasterenDataset.zip"),),
             third_party=True,  # CASAS hosts it, but did not record it
         ),
-        github_copy(
-            "tcsvn/pyadlml",
-            "58fae5fd739334b1087e018c6bfdefdde21a9781",
-            {name: f"datasets/kasteren/{name}" for name in FILES},
+        Source(
+            github_files(
+                "tcsvn/pyadlml", "58fae5fd739334b1087e018c6bfdefdde21a9781", "datasets/kasteren", FILES
+            ),
+            third_party=True,
         ),
     ),
     files=FILES,
@@ -107,9 +110,7 @@ def read_house(
     )
 
 
-def read_intervals(
-    path: Path, names: Mapping[int, str], *, counted: bool = True
-) -> list[tuple[int, int, str]]:
+def read_intervals(path: Path, names: Mapping[int, str], *, counted: bool) -> list[tuple[int, int, str]]:
     """`counted` files end with the number of their rows."""
     lines = [line.strip() for line in read_lines(path) if line.strip()]
     rows = []
@@ -132,7 +133,7 @@ def read_intervals(
 def _instant(date: str, time: str) -> int:
     """Not by strptime, whose month names follow the locale."""
     day, month, year = date.split("-")
-    return nanoseconds(datetime.fromisoformat(f"{year}-{MONTHS.index(month) + 1:02}-{day} {time}"))
+    return since_epoch(datetime.fromisoformat(f"{year}-{MONTHS.index(month) + 1:02}-{day} {time}"))
 
 
 CONVERTERS = (Converter(DESCRIPTION, parse),)

@@ -1,13 +1,14 @@
 """HIFD: simulated falls and daily activities, with motion and pulse at the wrist."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 
 from harbench.datasets.clock import even_clock
 from harbench.datasets.converter import Converter, Repairs
+from harbench.datasets.falls import with_fall_task
 from harbench.datasets.files import Files, name_fields
 from harbench.datasets.github import github_archive
 from harbench.datasets.matlab import read_matrices
@@ -30,6 +31,7 @@ from harbench.schema import (
     channel_names,
     triaxial,
 )
+from harbench.schema.dates import moment_at
 
 RATE = 50
 WRIST = "left_wrist"
@@ -96,15 +98,7 @@ DESCRIPTION = Description(
         "walk": "walk", "stair": "stairs", "eat": "eat", "teeth": "brush_teeth", "write": "write",
         "cloth": "dress",
     } | dict.fromkeys(FALLS, "fall"),
-    tasks=(
-        PeakTask(classes=DAILY + FALLS, channels=channel_names(*MOTION)),
-        PeakTask(
-            name="fall",
-            classes=("no_fall", "fall"),
-            rename=dict.fromkeys(DAILY, "no_fall") | dict.fromkeys(FALLS, "fall"),
-            channels=channel_names(*MOTION),
-        ),
-    ),
+    tasks=with_fall_task(PeakTask(classes=DAILY + FALLS, channels=channel_names(*MOTION)), FALLS),
     defects=(
         "Acceleration has no gravity, so there is no cross view.",
         "A fall's file is shorter than nearly all others, and has its impact 8 to 10 s in. So every class "
@@ -149,7 +143,7 @@ def _read(path: Path, repairs: Repairs) -> tuple[datetime, Signal]:
         raise DataError(f"{path} has times that go backwards.")
     t = even_clock(arrivals, repairs)
     year, month, day = map(int, clock[0, :3])
-    start = datetime(year, month, day) + timedelta(microseconds=int(t[0]) // 1000)
+    start = moment_at(int(t[0]), datetime(year, month, day))
     return start, Signal(t - t[0], np.hstack(columns) * list(SCALES.values()))
 
 

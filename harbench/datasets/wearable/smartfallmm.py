@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from harbench.datasets.clock import repair_clock
 from harbench.datasets.converter import Converter, Repairs
+from harbench.datasets.falls import with_fall_task
 from harbench.datasets.files import Files, name_fields
 from harbench.datasets.github import github_archive
 from harbench.datasets.text import read_lines
@@ -30,6 +31,7 @@ from harbench.schema import (
     triaxial,
 )
 from harbench.schema.arrays import Floats, Ints, Mask
+from harbench.schema.dates import moment_at
 
 if TYPE_CHECKING:
     import polars as pl
@@ -58,19 +60,15 @@ LONGEST_PAUSE = 30 * SECOND  # rows further apart are not of one trial
 
 
 def _tasks(device: str, activity: str, fall: str) -> tuple[PeakTask, ...]:
-    two_classes = dict.fromkeys(DAILY, "no_fall") | dict.fromkeys(FALLS, "fall")
-    return tuple(
-        PeakTask(
-            name=name,
-            default=device == "meta_wrist",
-            classes=classes,
-            rename=rename,
-            channels=channel_names(*CHANNELS[f"{device}_acc"]),
-            conditions=("young", "old"),
-            rate=20,
-        )
-        for name, classes, rename in ((activity, DAILY + FALLS, {}), (fall, ("no_fall", "fall"), two_classes))
+    task = PeakTask(
+        name=activity,
+        default=device == "meta_wrist",
+        classes=DAILY + FALLS,
+        channels=channel_names(*CHANNELS[f"{device}_acc"]),
+        conditions=("young", "old"),
+        rate=20,
     )
+    return with_fall_task(task, FALLS, fall)
 
 
 DESCRIPTION = Description(
@@ -235,7 +233,7 @@ def _largest_block(t: Ints, undisputed: Mask) -> Mask:
 
 def _signal(t: Ints, values: Floats, period: int, repairs: Repairs) -> tuple[datetime, Signal]:
     (run,) = repair_clock(t - t[0], values, repairs, period)
-    return datetime(1970, 1, 1) + timedelta(microseconds=int(t[0]) // 1000), Signal(run.t, values[run.rows])
+    return moment_at(int(t[0])), Signal(run.t, values[run.rows])
 
 
 CONVERTERS = (Converter(DESCRIPTION, parse),)
