@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from harbench.evaluation.options import Options
+    from harbench.results.reading import Results
     from harbench.results.record import Record
 
 Datasets = str | StoredDataset | Sequence[str | StoredDataset]
@@ -336,11 +337,11 @@ class SuiteScore(NamedTuple):
     interval: tuple[float, float]
 
 
-def suite_score(records: "Iterable[Record]", suite: str) -> SuiteScore:
+def suite_score(records: "Results", suite: str) -> SuiteScore:
     """Turns the records of a whole suite into its one score.
 
     Args:
-        records: The records of all the suite's runs, for one model and one seed.
+        records: The records of all the suite's runs for one model and one seed, or their files or folder.
         suite: The suite's name.
 
     Returns:
@@ -352,8 +353,9 @@ def suite_score(records: "Iterable[Record]", suite: str) -> SuiteScore:
     """
     from harbench.leaderboard import suites
     from harbench.leaderboard.suite_scores import suite_results
+    from harbench.results.reading import gather
 
-    results = suite_results(suites.suite(suite), records)
+    results = suite_results(suites.suite(suite), gather([records]).values())
     if len(results) != 1:
         raise HarbenchError(
             f"Give the records of one model and seed on {suite}. These are of {len(results)}."

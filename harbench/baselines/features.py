@@ -1,4 +1,4 @@
-"""The default hand-made features as an embedding: the bar that pretraining must clear under probe."""
+"""The default hand-made features as an embedding, which pretraining must beat under probe."""
 
 from harbench.models.contract import Task
 from harbench.models.features import Features

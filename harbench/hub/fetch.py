@@ -254,7 +254,11 @@ def _adopt(description: Description, new: Manifest, held: _Held) -> None:
     for difference in counts.explained_differences(description.published, new):
         log.log(logging.INFO if ranked else logging.WARNING, f"{name}: {difference}")
     if not ranked:
-        why = "matches no pinned checksum or fingerprint" if pins.can_rank(description) else "has no pins"
+        why = (
+            "matches no pinned checksum or fingerprint"
+            if pins.can_rank(description)
+            else "has no pinned fingerprint"
+        )
         log.warning(
             f"{name}: this copy is unranked, since it {why}. It works, but cannot reach a leaderboard."
         )

@@ -48,7 +48,7 @@ def _mean_over_folds(totals: Totals) -> dict[str, float]:
 
 ARENA = Protocol(
     name="arena",
-    summary="WHAR Arena's ten subject folds, trained on 80% of the other subjects' windows.",
+    summary="Use WHAR Arena's ten subject folds, and train on 80% of the other subjects' windows.",
     tasks=_tasks,
     trials=_trials,
     scorer=Scorer(_mean_over_folds),

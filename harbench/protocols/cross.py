@@ -75,7 +75,7 @@ def _unlabelled_trials(domains: Domains, pairing: Pairing) -> list[Trial]:
 
 CROSS = Protocol(
     name="cross",
-    summary="Each dataset, and the pool without it, as a source for the others. No target data.",
+    summary="Train on one dataset, or on all the others, and test on another, with shared classes.",
     tasks=shared_view(cross_task),
     pair=matrix,
     split=matrix_studies,
@@ -85,7 +85,7 @@ CROSS = Protocol(
 
 CROSS_ACC = Protocol(
     name="cross-acc",
-    summary="cross, with the accelerometer alone.",
+    summary="Train on other datasets, as in cross, with the accelerometer alone.",
     tasks=shared_view(partial(cross_task, gyro=False)),
     pair=matrix,
     split=matrix_studies,
@@ -95,7 +95,7 @@ CROSS_ACC = Protocol(
 
 CROSS_UNLABELLED = Protocol(
     name="cross-unlabelled",
-    summary="cross, with unlabelled windows of the target's other subjects.",
+    summary="Train on other datasets, and on unlabelled windows of the target's other subjects.",
     tasks=shared_view(cross_task),
     pair=crossings,
     split=_unlabelled_studies,

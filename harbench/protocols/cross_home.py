@@ -11,7 +11,7 @@ HOMES = frozenset({"aras_a", "aras_b", "casas_hh", "kasteren_a", "ordonez_a", "o
 
 CROSS_HOME = Protocol(
     name="cross-home",
-    summary="cross for homes, with sensors pooled by room and kind, and eight shared activities.",
+    summary="Train on other homes, with sensors pooled by room and kind, and eight shared activities.",
     tasks=shared_view(home_task),
     pair=matrix,
     cut=lambda view: view.rows(home_windows),

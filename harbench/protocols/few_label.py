@@ -29,6 +29,6 @@ def _trials(view: View, rows: Rows) -> list[Trial]:
 
 FEW_LABEL = Protocol(
     name="few-label",
-    summary="The folds of self with 1%, 10% and 100% of the labels, and the other windows unlabelled.",
+    summary="Test on unseen subjects, after training with 1%, 10% and 100% of the labels.",
     trials=_trials,
 )

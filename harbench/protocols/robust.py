@@ -69,7 +69,7 @@ def _trials(view: View, rows: Rows) -> list[Trial]:
 
 ROBUST = Protocol(
     name="robust",
-    summary="The folds of self, tested under rotation, noise, bias, lost data and gradient attacks.",
+    summary="Test on unseen subjects under rotation, noise, bias, lost data and gradient attacks.",
     trials=_trials,
     baseline_variant=_CLEAN,
     fits=is_wearable,

@@ -37,7 +37,7 @@ def _timeline(view: View) -> Timeline:
 
 STREAM = Protocol(
     name="stream",
-    summary="Whole recordings in time order, decided on a steady clock, so that F1 is weighted by time.",
+    summary="Label whole recordings in time order, at a steady rate, so that F1 is weighted by time.",
     tasks=_tasks,
     cut=lambda view: Rows.all(view.dataset.id, _timeline(view).renumbered()),
     trials=partial(fold_trials, in_order=True),

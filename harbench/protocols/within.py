@@ -33,21 +33,21 @@ def official_trials(view: View, rows: Rows) -> list[Trial]:
 
 SELF = Protocol(
     name="self",
-    summary="Five folds of unseen subjects, or of blocks of days in a home.",
+    summary="Test on unseen subjects of the same dataset, or on unseen days of a home, in five folds.",
     trials=fold_trials,
     folds=FOLDS,
 )
 
 LOSO = Protocol(
     name="loso",
-    summary="Leave one subject, or one day, out.",
+    summary="Test on each subject, or each day, after training on all the others.",
     trials=partial(fold_trials, folds=ONE_EACH),
     folds=ONE_EACH,
 )
 
 OFFICIAL = Protocol(
     name="official",
-    summary="The publisher's split, marked if subjects overlap.",
+    summary="Use the publisher's split, which is marked if subjects are on both sides.",
     trials=official_trials,
     refuses={"test_groups": "it tests on the publisher's own"},
     fits=lambda description: description.official_split is not None,

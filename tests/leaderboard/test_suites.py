@@ -250,7 +250,9 @@ def test_it_first_says_what_it_will_do_and_a_missing_dataset_leaves_no_score(sma
     assert said[0] == "The suite small, version 1: 2 runs on hapt, absent, from 10 fits."
     assert said[1] == "To download: absent."
     with pytest.raises(harbench.HarbenchError, match="it has 1 of the 2 runs"):
-        harbench.suite_score(map(read_record, Path("results").glob("*.json")), "small")
+        harbench.suite_score(Path("results").glob("*.json"), "small")
+    with pytest.raises(harbench.HarbenchError, match="it has 1 of the 2 runs"):
+        harbench.suite_score("results", "small")
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,7 @@ def _score_notes(grid: Grid) -> Iterator[str]:
     records = [record for score in scores for record in score.records]
     seeds = {len(score.records) for score in scores}
     if len(seeds) > 1:
-        yield "Mean ± standard deviation over seeds, with their number in brackets. A lone figure is of one."
+        yield "Mean ± standard deviation over seeds, with their number in brackets. No ± means one seed."
     else:
         yield "One seed." if seeds == {1} else f"Mean ± standard deviation over {min(seeds)} seeds."
     if len(grid.blocks) > 1:
@@ -126,7 +126,7 @@ def _score_notes(grid: Grid) -> Iterator[str]:
         yield f"Too few test groups for a test on {listed(sorted(set(untested)))}, so all models tie there."
     for model, own in grouped(records, lambda record: record.model).items():
         if len({record.configuration for record in own if not record.grid}) > 1:
-            yield f"The best of {model}'s rows is chosen on the test data, so it flatters the model."
+            yield f"The best of {model}'s rows is chosen on the test data, so its score is too high."
         elif counted := next((one for one in own if one.settings_beside and one.params), None):
             yield f"{counted.label} is {one_of_several(counted)}."
     for columns in datasets(grid.columns):
