@@ -22,7 +22,9 @@ def command(
         Path | None,
         Argument(metavar="[PATH]", help="Default: ./leaderboards, or else the published results."),
     ] = None,
-    site: Annotated[Path | None, Option(metavar="DIR", help="Also build the static site here.")] = None,
+    site: Annotated[
+        Path | None, Option(metavar="DIR", help="Build the static site here, and print only the suites.")
+    ] = None,
     suite: Annotated[str | None, Option(metavar="NAME", help="Print only this suite.")] = None,
     dataset: Annotated[
         list[str] | None,
@@ -51,8 +53,10 @@ def command(
     if chosen:
         _print_suite(chosen, boards, form, json=json)
     else:
-        tables = _board_tables(boards, dataset, protocol) if path or narrowed else {}
-        tables |= {} if narrowed else _suite_tables(boards)
+        summary = {} if narrowed else _suite_tables(boards)
+        # The site shows every board, and hundreds of them here would bury the suites.
+        in_full = narrowed or (path and not (site and summary and not form))
+        tables = (_board_tables(boards, dataset, protocol) if in_full else {}) | summary
         _print(tables, form)
         if not tables:
             say("No board has a record" + (" for that choice." if boards else " yet."))
