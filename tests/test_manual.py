@@ -7,21 +7,28 @@ import sys
 import pytest
 
 import harbench
+from harbench.leaderboard.boards import make_boards
+from harbench.leaderboard.published import published_entries, published_folder
+from harbench.reports.site.writing import write_site
 from tests.support.data import ROOT
+from tests.support.site import broken_links
 
 pytestmark = pytest.mark.extra
 
 LISTED = re.findall(r"^::: (\S+)", (ROOT / "docs/api.md").read_text("utf-8"), re.MULTILINE)
 
 
-def test_it_builds_strictly_and_links_to_the_rest_of_the_site(tmp_path):
-    command = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path]
+def test_it_builds_strictly_and_no_link_of_the_published_site_is_broken(tmp_path):
+    site, manual = tmp_path.resolve(), tmp_path / "manual"
+    command = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", manual]
     subprocess.run(command, check=True, cwd=ROOT)
-    pages = "".join(path.read_text("utf-8") for path in tmp_path.glob("*.html"))
+    pages = "".join(path.read_text("utf-8") for path in manual.glob("*.html"))
     assert not re.findall(r'<(?:script|link|img)\b[^>]*(?:src|href)="(?:\w+:|/)[^"]*', pages)
     assert not re.findall(r'href="(?!https?:)[^"]*(?::|\.md\b|\.py\b)[^"]*', pages)
     for link in ("../index.html", "../cards/index.html", "examples.html#my_modelpy", "contributing.html"):
         assert f'href="{link}"' in pages
+    write_site(make_boards(published_entries()), published_folder(), site)
+    assert broken_links(site) == []
 
 
 def test_the_reference_lists_all_that_the_package_gives_and_the_docs_import():

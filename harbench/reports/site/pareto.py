@@ -122,6 +122,7 @@ def _around(x: int, y: int, width: float) -> Iterator[_Box]:
     for left, top in (
         *((x - width / 2, above), (x - gap - width, level), (x + gap, level), (x - width / 2, below)),
         *((x - width, above), (x, above), (x, below), (x - width, below)),
+        *((x - gap - width, y - _LINE - 2), (x + gap, y + 2)),
     ):
         if 0 <= top <= _BOTTOM - _LINE:
             yield _Box(min(max(left, _LEFT), _WIDTH - width), top, width)
