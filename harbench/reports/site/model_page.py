@@ -62,7 +62,7 @@ def filed_model_pages(boards: Sequence[Board], standings: Standings) -> Iterator
     ranks = {one.entry: _rank_cell(one.place, len(board.ranked)) for board in boards for one in board.ranked}
     for model, entries in by_model(entries_of(boards)).items():
         rows = [_filed_row(entry, ranks.get(entry, Cell(""))) for entry in entries]
-        header = ["Board", "Dataset", "Rank", *_SCORES, "Checked", "Notes"]
+        header = ["Board", *_SCORES, "Rank", "Dataset", "Checked", "Notes"]
         on_suites = Table(["Suite", "Rank", "Score", "95% interval"], suites[model], ranked_columns("Score"))
         notes = Group("notes", [*development_notes(entries), f"{CHECKED} {DECLARED}"])
         blocks: list[Block] = [
@@ -114,7 +114,7 @@ def _filed_row(entry: Entry, rank: Cell) -> list[Cell]:
     record, key = entry.record, entry.key
     notes = _notes(record, "pretrained on the test data" * entry.saw_target)
     board = Cell(str(key), page=board_page(key))
-    return [board, dataset_cell(record.test), rank, *_scores(record), Cell(entry.level), notes]
+    return [board, *_scores(record), rank, dataset_cell(record.test), Cell(entry.level), notes]
 
 
 def _scores(record: Record) -> list[Cell]:
