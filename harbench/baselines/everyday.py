@@ -7,5 +7,5 @@ from harbench.models.contract import Task
 from harbench.models.everyday.estimator import Everyday
 
 
-def build(task: Task, steps: int = 1200) -> Everyday:
+def build(task: Task, steps: int = 2400) -> Everyday:
     return Everyday(task, steps)

@@ -10,6 +10,8 @@ from harbench.deploy.onnx_export import export
 from harbench.errors import ModelError
 from harbench.models.contract import Task
 from harbench.models.everyday import signals, variation
+from harbench.models.everyday.muon import Muon
+from harbench.models.everyday.networks import Movement, with_codes
 from harbench.models.everyday.regions import CODES, region_of
 from harbench.models.everyday.sampling import lottery
 from harbench.schema import G, triaxial
@@ -88,6 +90,37 @@ def test_the_signals_are_those_of_the_body_however_the_device_is_turned():
     np.testing.assert_allclose([forward, sideways], GAIT[0, 1:], atol=0.02)
     horizontal = signals.undirected(turn @ GAIT)[2][0, 0]
     np.testing.assert_allclose(horizontal, np.hypot(*GAIT[0, 1:].numpy()), atol=2e-3)
+
+
+def test_no_turn_of_the_device_changes_what_a_movement_network_sees():
+    turn = torch.tensor(Rotation.random(random_state=1).as_matrix()).float()
+    turned, straight = (torch.cat(signals.with_heading(acc), dim=1) for acc in (turn @ GAIT, GAIT))
+    np.testing.assert_allclose(turned, straight, atol=1e-3)
+
+
+def test_a_swing_is_measured_in_radians_and_reverses_after_half_a_cycle():
+    angle = torch.tensor(0.2 * np.sin(np.pi * np.arange(80) / 20))  # once in 2 s
+    acc = G * torch.stack([angle.cos(), angle.sin(), 0 * angle])[None].float()
+    assert signals.swing(acc)[1].max() / 10 == pytest.approx(0.2, rel=0.06)
+    near, _, half_a_cycle = (signal[0, 0, 30] for signal in signals.repetition(acc))
+    assert near > 1 and half_a_cycle == pytest.approx(0, abs=1e-3)
+    assert signals.repetition(acc)[2][0, 0, 40] < -1
+
+
+def test_muon_moves_filters_equally_in_every_direction_and_leaves_the_rest_to_adamw():
+    filters, bias = torch.zeros(2, 2, 3, requires_grad=True), torch.zeros(2, requires_grad=True)
+    filters.grad, bias.grad = torch.diag(torch.tensor([30.0, 1, 0, 0, 0, 0]))[:2].view(2, 2, 3), torch.ones(2)
+    Muon([filters, bias], [filters], lr=0.5).step()
+    np.testing.assert_allclose(filters.detach().flatten(1), -0.03 * np.eye(2, 6), rtol=0.35)
+    np.testing.assert_allclose(bias.detach(), -0.5, rtol=1e-5)
+
+
+def test_a_saved_network_whose_head_takes_no_peaks_gets_the_means():
+    member, X = Movement(signals.upright, signals.compressed, 2).eval(), with_codes(GAIT, torch.zeros(9))
+    means, peaks = member.features(X).chunk(2, dim=1)
+    member.head = torch.nn.Linear(means.shape[1], 2)
+    assert torch.equal(member.features(X), means)
+    assert (2 * peaks >= means).all()
 
 
 def test_sway_is_found_in_its_band():

@@ -1,6 +1,8 @@
 """Fits the ensemble, one member at a time, and asks it about a placement."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,7 +12,8 @@ from torch import Tensor, nn
 from harbench.errors import ModelError
 from harbench.models.block_reading import reads_in_blocks
 from harbench.models.contract import Task
-from harbench.models.everyday.networks import Ensemble, with_codes
+from harbench.models.everyday.muon import Muon
+from harbench.models.everyday.networks import Ensemble, inner_filters, with_codes
 from harbench.models.everyday.regions import CODES, region_of
 from harbench.models.everyday.sampling import lottery
 from harbench.models.everyday.signals import resampling
@@ -27,6 +30,7 @@ from harbench.schema.sensors import body_placement
 
 BATCH = 96
 FEWEST_STEPS = 100
+POSTURE_STEPS = 600
 SECONDS = (1, 30)  # the shortest window and the longest
 STILL = 0.6  # m/s2: a class whose median window swings less is a posture
 MOVEMENT = Recipe(learning_rate=6e-3, weight_decay=0.05, loss=nn.CrossEntropyLoss(label_smoothing=0.1))
@@ -91,10 +95,11 @@ class Everyday:
         with seeded(task.seed):
             network = Ensemble(self.first, to_rate, counts > 0, rests, region_of(self.placement))
             for member in network.movements:
+                recipe = replace(MOVEMENT, optimiser=partial(Muon, filters=inner_filters(member)))
                 # A common class counts a little more. Postures count less, since stillness is soon learnt.
-                train(member, MOVEMENT, steps, counts**0.3 * np.where(rests, 0.35, 1), moving)
+                train(member, recipe, steps, counts**0.3 * np.where(rests, 0.35, 1), moving)
             for member in network.postures:
-                train(member, POSTURE, -(-steps // 2), rests.astype(float), resting)
+                train(member, POSTURE, min(steps, POSTURE_STEPS), rests.astype(float), resting)
         self.network = network.eval()
         return self
 

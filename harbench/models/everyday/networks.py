@@ -1,7 +1,6 @@
 """The ensemble and its members. A member takes acceleration with the placement's code as further channels."""
 
 from collections.abc import Callable
-from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
@@ -11,20 +10,23 @@ from harbench.models.everyday.regions import CODES
 from harbench.models.neural.network import NEVER
 from harbench.schema.arrays import Mask
 
-WIDTHS = (24, 32, 48, 48)
-STRIDES = (1, 2, 2, 1)
+LAYERS = ((64, 7, 2), (64, 3, 1), (96, 3, 2), (128, 3, 1))  # filters, their length, and their stride
+WIDTHS = tuple(width for width, _, _ in LAYERS)
 # Members that see different things err on different windows.
 MOVEMENT_VIEWS = (
-    (signals.upright, signals.compressed),
-    (signals.undirected, signals.compressed),
-    (signals.undirected, signals.normalised),
-    (signals.headed, signals.normalised),
+    (signals.without_heading, signals.compressed),
+    (signals.with_heading, signals.compressed),
+    (signals.with_heading, signals.normalised),
 )
-POSTURE_VIEWS = (signals.lean, signals.lean_and_sway)
+POSTURE_VIEWS = (signals.face, signals.lean_and_sway)
 
 
 def with_codes(acc: Tensor, codes: Tensor) -> Tensor:
     return torch.cat([acc, codes[..., None].expand(acc.shape[0], -1, acc.shape[2])], dim=1)
+
+
+def inner_filters(member: nn.Module) -> list[Tensor]:
+    return [layer.weight for layer in member.modules() if isinstance(layer, nn.Conv1d)][1:]
 
 
 def _by_placement(*shape: int) -> nn.Parameter:
@@ -45,21 +47,24 @@ class Movement(nn.Module):
         super().__init__()
         self.chosen, self.scaled = chosen, scaled
         self.layers = nn.ModuleList(
-            nn.Sequential(nn.Conv1d(inputs, width, 5, stride, padding=2, bias=False), nn.BatchNorm1d(width))
-            for (inputs, width), stride in zip(pairwise((_width(self.view), *WIDTHS)), STRIDES, strict=True)
+            nn.Sequential(
+                nn.Conv1d(inputs, width, span, stride, span // 2, bias=False), nn.BatchNorm1d(width)
+            )
+            for inputs, (width, span, stride) in zip((_width(self.view), *WIDTHS), LAYERS, strict=False)
         )
         self.shifts = nn.ParameterList(map(_by_placement, WIDTHS))
-        self.dropout, self.head = nn.Dropout(0.1), nn.Linear(WIDTHS[-1], classes)
-        self.corrections = _by_placement(WIDTHS[-1], classes)
+        self.dropout, self.head = nn.Dropout(0.1), nn.Linear(2 * WIDTHS[-1], classes)
+        self.corrections = _by_placement(2 * WIDTHS[-1], classes)
 
     def view(self, acc: Tensor) -> Tensor:
         return self.scaled(self.chosen(acc))
 
     def features(self, X: Tensor) -> Tensor:
+        """The last layer's means, and then its peaks. Some saved models have a head for the means alone."""
         x, codes = self.view(X[:, :3]), X[:, 3:, 0]
         for layer, shift in zip(self.layers, self.shifts, strict=True):
             x = (layer(x) + (codes @ shift)[..., None]).relu()
-        return x.mean(dim=2)
+        return torch.cat([x.mean(dim=2), x.amax(dim=2) / 2], dim=1)[:, : self.head.in_features]
 
     def forward(self, X: Tensor) -> Tensor:
         pooled, codes = self.dropout(self.features(X)), X[:, 3:, 0]

@@ -8,6 +8,8 @@ from torch import Tensor, nn
 
 RATE = 20
 BANDS = (0.0, 0.8, 2.2, 4.8, RATE / 2)  # Hz
+LAGS = (2, 5, 10)  # steps, before and after
+SLOW = 7  # steps, over which the mean follows a limb's swing
 
 
 class Motion(NamedTuple):
@@ -28,6 +30,10 @@ def length(vectors: Tensor) -> Tensor:
 
 def centred(x: Tensor) -> Tensor:
     return x - x.mean(dim=-1, keepdim=True)
+
+
+def slope(x: Tensor) -> Tensor:
+    return nn.functional.pad(x[..., 2:] - x[..., :-2], (1, 1))
 
 
 def split(acc: Tensor) -> Motion:
@@ -51,10 +57,35 @@ def undirected(acc: Tensor) -> list[Tensor]:
 def headed(acc: Tensor) -> list[Tensor]:
     """Also forward and sideways motion. In gait, forward acceleration follows the vertical jerk."""
     _, up, vertical, horizontal = split(acc)
-    jerk = nn.functional.pad(vertical[..., 2:] - vertical[..., :-2], (1, 1))
-    coupling = (horizontal * jerk).mean(dim=2, keepdim=True)
+    coupling = (horizontal * slope(vertical)).mean(dim=2, keepdim=True)
     forward = coupling / length(coupling)
     return [*upright(acc), dot(horizontal, forward), dot(horizontal, torch.linalg.cross(up, forward, dim=1))]
+
+
+def repetition(acc: Tensor) -> list[Tensor]:
+    """Whether horizontal motion a little earlier and a little later point the same way."""
+    horizontal = split(acc).horizontal
+    strength = (dot(horizontal, horizontal).mean(dim=2, keepdim=True) + 0.1).sqrt()
+    padded = ((nn.functional.pad(horizontal, (lag, lag)), 2 * lag) for lag in LAGS)
+    return [dot(x[..., :-apart], x[..., apart:]) / strength for x, apart in padded]
+
+
+def swing(acc: Tensor) -> list[Tensor]:
+    """How far and how fast the device turns, and its motion along and across the direction of the moment."""
+    gravity, up, vertical, _ = split(acc)
+    slow = nn.functional.avg_pool1d(acc, SLOW, 1, SLOW // 2, count_include_pad=False)
+    now = slow / length(slow)
+    along, lost = dot(acc, now), length(acc).mean(dim=2, keepdim=True) - length(gravity)
+    turning = [3 * lost.expand_as(vertical), 10 * length(now - up), 20 * length(slope(now))]
+    return [*turning, along - length(gravity), length(acc - along * now)]
+
+
+def without_heading(acc: Tensor) -> list[Tensor]:
+    return [*undirected(acc), *repetition(acc), *swing(acc)]
+
+
+def with_heading(acc: Tensor) -> list[Tensor]:
+    return [*without_heading(acc), *headed(acc)[2:]]
 
 
 def compressed(signals: list[Tensor]) -> Tensor:
@@ -71,6 +102,11 @@ def lean(acc: Tensor) -> Tensor:
     """(n, 3). A flat device lies against the body with z through its face, whichever edge is up."""
     x, y, z = split(acc).up.abs().unbind(dim=1)
     return torch.cat([3 * z - 1.5, 3 * torch.minimum(x, y) - 0.7, 3 * torch.maximum(x, y) - 2], dim=1)
+
+
+def face(acc: Tensor) -> Tensor:
+    """(n, 1). Only how the face leans. It carries over best from one kind of device to another."""
+    return lean(acc)[:, :1]
 
 
 def lean_and_sway(acc: Tensor) -> Tensor:

@@ -7,8 +7,8 @@ from torch import Tensor, nn
 
 from harbench.models.everyday.signals import dot, split
 
-TEMPO = 0.12  # the range, in logarithms, of the speed of a replay
-STROLL = 0.25  # how much slower again a walk may be
+TEMPO = 0.09  # the range, in logarithms, of the speed of a replay
+STROLL = 0.2  # how much slower again a walk may be
 FIDGETING = 0.4  # the share of postures that are given a gesture
 
 
@@ -16,8 +16,9 @@ def varied_movement(acc: Tensor, walks: Tensor, rests: Tensor) -> Tensor:
     n = len(acc)
     speed = (TEMPO * (2 * torch.rand(n) - 1) - STROLL * walks * torch.rand(n) ** 2).exp()[:, None, None]
     gravity, up, vertical, horizontal = split(replayed(acc, speed))
+    motion = turned(vertical * up + horizontal * _gains(n, 0.15), 0.15 * torch.randn(n, 3, 1))
     # The same path at another speed has accelerations that go with its square.
-    acc = gravity + (vertical * up + horizontal * _gains(n, 0.2)) * _gains(n, 0.15) * speed**2
+    acc = gravity + motion * _gains(n, 0.1) * speed**2
     acc = _with_gesture(acc, (rests & (torch.rand(n) < FIDGETING))[:, None, None] * torch.rand(n, 1, 1))
     mirror = 2 * torch.randint(2, (n, 1, 1)) - 1  # the other side of the body
     return _noisy(acc, 0.05) * mirror
@@ -26,7 +27,7 @@ def varied_movement(acc: Tensor, walks: Tensor, rests: Tensor) -> Tensor:
 def varied_posture(acc: Tensor) -> Tensor:
     gravity = acc.mean(dim=2, keepdim=True)
     acc = gravity + (acc - gravity) * _gains(len(acc), 1)
-    return _noisy(turned(acc, 0.08 * torch.randn(len(acc), 3, 1)), 0.03)
+    return _noisy(turned(acc, 0.15 * torch.randn(len(acc), 3, 1)), 0.03)
 
 
 def replayed(acc: Tensor, speed: Tensor) -> Tensor:
