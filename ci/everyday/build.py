@@ -1,6 +1,6 @@
 """Rebuilds the weights of `harbench predict everyday`, with the `onnx` extra.
 
-Run `harbench fetch dsads motionsense selfback` first. Each is offered under CC BY or MIT.
+Run `harbench fetch dsads motionsense selfback umafall` first. Each is offered under CC BY or MIT.
 """
 
 import argparse
@@ -14,11 +14,11 @@ from studies import Study, selfback, study
 from torch import Tensor, nn
 
 from harbench.baselines.everyday import build
-from harbench.deploy.everyday.classifier import CODE, LEARNT, WEIGHTS
+from harbench.deploy.everyday.classifier import CODE, LEARNT, WEIGHTS, swing_of
 from harbench.deploy.onnx_export import PROBABILITIES, described, network_graph
 from harbench.deploy.saved_model import Input
 from harbench.models.contract import Task
-from harbench.models.everyday.networks import Ensemble, with_codes
+from harbench.models.everyday.networks import WIDTHS, Ensemble, with_codes
 from harbench.models.everyday.regions import CODES, region_of
 from harbench.schema import triaxial
 from harbench.tasks.cross_view import RATE, SECONDS
@@ -29,16 +29,26 @@ DSADS = {
     "lie": ("lying on back",),
     "other": ("cycling horizontally", "cycling vertically", "rowing", "jumping", "playing basketball"),
 }
+STEPPING = 1.0  # m/s2: the least swing in each second of gait
 
 
 def training_windows() -> Study:
     places = ("torso", "left_arm", "right_arm", "left_leg", "right_leg")
     parts = [*(study(f"dsads@{place}", **DSADS) for place in places), study("motionsense")]
     parts += [selfback(place, at_uci=True) for place in ("wrist", "thigh")]
-    real = joined(parts)
+    real = joined([*parts, *map(umafall_gait, ("chest", "waist", "wrist", "ankle"))])
     hands = real.take((real.placements == "wrist") & np.isin(real.names, ("sit", "stand")))
     X, names = with_rhythm(hands.X, np.random.default_rng(0)), np.full(len(hands.X), "other")
     return joined([real, hands._replace(X=X, names=names)])
+
+
+def umafall_gait(place: str) -> Study:
+    """Its trials are few and short, and begin and end at rest."""
+    whole = study(f"umafall@{place}", hop=0.5)
+    seconds = np.split(whole.X, round(SECONDS), axis=2)
+    gait = whole.take(np.min([swing_of(second) for second in seconds], axis=0) > STEPPING)
+    # Only one person took the stairs with the waist's sensor, which is too few for a region of its own.
+    return gait._replace(placements=np.where(gait.placements == "waist", "torso", gait.placements))
 
 
 def joined(parts: list[Study]) -> Study:
@@ -61,7 +71,9 @@ class WithNovelty(nn.Module):
         self.register_buffer("centres", torch.tensor(means @ whitening).float())
 
     def features(self, X: Tensor, code: Tensor) -> Tensor:
-        return torch.cat([member.features(with_codes(X, code)) for member in self.ensemble.movements], dim=1)
+        """The means alone. With the peaks too, the whitening would not fit in the file."""
+        pooled = (member.features(with_codes(X, code)) for member in self.ensemble.movements)
+        return torch.cat([both[:, : WIDTHS[-1]] for both in pooled], dim=1)
 
     def forward(self, X: Tensor, code: Tensor) -> tuple[Tensor, Tensor]:
         apart = (self.features(X, code) @ self.whitening)[:, None] - self.centres

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/everyday-weights.md: the shipped weights on people that they never saw.
+"""Prints the tables of docs/everyday.md: the shipped weights on people that they never saw.
 
 Fetch the datasets first. `suite` holds targets of the suite `unseen`, so choose nothing by its figures.
 """
@@ -23,19 +23,13 @@ WISDM = {
     "chores": ("teeth", "folding"),
     "table": ("typing", "writing", "soup", "chips", "pasta", "drinking", "sandwich"),
 }
-UMAFALL = {
-    "clapping": ("Aplausing",),
-    "hopping": ("Hopping",),
-    "gestures": ("HandsUp", "MakingACall", "OpeningDoor", "Bending"),
-}
 PDIOT = {"lie": ("lyingBack", "lyingLeft", "lyingRight", "lyingStomach"), "miscellaneous": ("miscMovement",)}
 WHARF = {"grooming": ("Brush_teeth", "Comb_hair"), "table": ("Drink_glass", "Pour_water", "Use_telephone")}
 TARGETS = {
     "development": {
         "wisdm19@wrist": WISDM,
         "wisdm19@pocket": WISDM,
-        **{f"umafall@{place}": UMAFALL for place in ("wrist", "chest", "waist", "pocket", "ankle")},
-        **{f"hugadb@right_{place}": {} for place in ("thigh", "shin")},
+        **{f"hugadb@right_{place}": {} for place in ("thigh", "shin", "foot")},
     },
     "check": {
         "weda_fall": {"stairs": ("D03",), "jumping": ("D08",), "clapping": ("D10",)},

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from harbench.hub import store
 from harbench.schema.arrays import Floats, Names
-from harbench.tasks.cross_view import chosen_placements, cross_task
+from harbench.tasks.cross_view import SECONDS, chosen_placements, cross_task
 from harbench.tasks.cut import cut
 
 # Those of SelfBACK who wore both sensors, but for 035.
@@ -24,14 +24,14 @@ class Study(NamedTuple):
         return Study(*(column[rows] for column in self))
 
 
-def study(target: str, **further: tuple[str, ...]) -> Study:
+def study(target: str, hop: float = SECONDS, **further: tuple[str, ...]) -> Study:
     """`target` is `id` or `id@placement`. Each keyword is a class, with the publisher's activities for it."""
     name, _, place = target.partition("@")
     dataset = store.load(name)
     (view,) = chosen_placements(dataset.description, place or None)
     task = cross_task(dataset.description.at(view), gyro=False)
     rename = task.rename | {activity: label for label, own in further.items() for activity in own}
-    windows = cut(dataset, replace(task, classes=(*task.classes, *further), rename=rename))
+    windows = cut(dataset, replace(task, classes=(*task.classes, *further), rename=rename, hop=hop))
     X = np.asarray(windows.X)
     whole = Study(
         X,

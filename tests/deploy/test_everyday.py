@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 
 from harbench.deploy.everyday.classifier import LEARNT, WEIGHTS, Classifier
+from harbench.deploy.everyday.postures import Bearings, corrected
 from harbench.deploy.not_worn import HOUR, still_hours
 from harbench.errors import HarbenchError
 from harbench.schema import SECOND, G, Signal
@@ -26,7 +27,7 @@ def still(seconds, up=(0, 1, 0), rate=20, noise=0.003):
 def stepping(seconds, hertz=1.8, size=0.25):
     """Up is y, and forward is z."""
     phase = 2 * np.pi * hertz * np.arange(seconds * 20) / 20
-    up = np.sin(phase) + 0.3 * np.sin(2 * phase)
+    up = np.sin(phase) - 0.3 * np.sin(2 * phase)
     return still(seconds, noise=0.02) + size * np.c_[0.4 * np.sin(phase / 2), up, 0.6 * np.cos(phase)]
 
 
@@ -72,14 +73,49 @@ def test_walking_shows_which_way_is_lying_on_the_trunk(tmp_path):
     back, side = still(6, (0, 0, 1)), still(6, (1, 0, 0))
     path = saved(tmp_path / "a.csv", stepping(36), side, back)
     assert bouts(path, "--placement", "chest") == [("walk", 36), ("lie", 12)]
-    assert "lie" not in dict(bouts(path, "--placement", "thigh"))
     without_walking = saved(tmp_path / "b.csv", side, back)
     assert dict(bouts(without_walking, "--placement", "chest"))["lie"] == 6
 
 
 def test_a_device_that_was_turned_does_not_make_standing_lying(tmp_path):
-    turned = np.r_[stepping(24), still(6)][:, [1, 0, 2]]
-    assert "lie" not in dict(bouts(saved(tmp_path / "a.csv", stepping(36), turned), "--placement", "chest"))
+    turned = np.r_[still(6), stepping(24), still(6)][:, [1, 0, 2]]
+    found = bouts(saved(tmp_path / "a.csv", stepping(36), still(6), turned), "--placement", "chest")
+    assert found == [("walk", 36), ("stand", 12), ("walk", 24), ("stand", 6)]
+
+
+def postures(placement, *parts):
+    """Each part is a direction of gravity, or a number of windows of gait with y up that swings along z."""
+    rows = [[(0, 1, 0)] * part if isinstance(part, int) else [part] for part in parts]
+    in_gait = np.repeat([isinstance(part, int) for part in parts], list(map(len, rows)))
+    spread = np.broadcast_to(np.diag([1.0, 5, 3]), (len(in_gait), 3, 3))
+    bearings, networks = Bearings(np.concatenate(rows), spread, in_gait), [0.2, 0.45, 0.35]
+    shares = corrected(np.tile(networks, (len(in_gait), 1)), bearings, placement)
+    np.testing.assert_allclose(shares.sum(axis=1), 1)
+    return [LEARNT[label] for label in shares[~in_gait].argmax(axis=1)]
+
+
+UPRIGHT, BACK_20, FORWARD_20, FLAT, SIDE = (0, 1, 0.1), (0, 1, 0.36), (0, 1, -0.36), (0, 0, 1), (1, 0.2, 0)
+
+
+@pytest.mark.parametrize(
+    ("placement", "expected"),
+    [
+        ("chest", ["stand", "sit", "sit", "lie", "lie"]),
+        ("left_hip", ["stand", "sit", "sit", "lie", "lie"]),
+        ("right_thigh", ["sit", "sit", "sit", "sit", "lie"]),
+        ("ankle", ["sit", "sit", "sit", "lie", "lie"]),
+        ("right_pocket", ["sit"] * 5),
+        (None, ["sit"] * 5),
+        ("wrist", ["stand"] * 5),
+    ],
+)
+def test_postures_are_measured_against_gait_where_that_tells_them_apart(placement, expected):
+    assert postures(placement, UPRIGHT, BACK_20, 10, FORWARD_20, FLAT, SIDE) == expected
+
+
+def test_too_little_gait_or_scattered_gait_leaves_the_networks_answer():
+    assert postures("chest", 9, FLAT) == ["stand"]
+    assert postures("chest", *[2, FLAT] * 6) == ["stand"] * 6
 
 
 def test_clapping_is_other():

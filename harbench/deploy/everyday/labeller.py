@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from harbench.deploy.everyday.classifier import LEARNT, WEIGHTS, Classifier
+from harbench.deploy.everyday.postures import ENOUGH
 from harbench.deploy.labelling import Labelled, edges_of
 from harbench.deploy.new_recordings import new_windows
 from harbench.deploy.not_worn import within
 from harbench.deploy.saved_model import DESCRIPTION
 from harbench.importing.options import Options
 from harbench.models.everyday.regions import REGIONS, region_of
+from harbench.tasks.cross_view import SECONDS
 
 NAME = "everyday"
 
@@ -45,6 +47,9 @@ def _cautions(placement: str | None) -> Iterator[str]:
     if region_of(placement) == region_of(None):
         yield f"With no --placement on the body, {NAME} errs more, and counts lying as sitting."
     if region_of(placement) == region_of("ankle"):
-        yield f"{NAME} learnt nothing below the knee, and is mostly wrong at the {placement}."
+        yield f"{NAME} errs often below the knee, and cannot tell sitting from standing at the {placement}."
     if REGIONS[region_of(placement)][0] == "trunk":
-        yield f"At the {placement}, {NAME} cannot tell sitting from standing. Add the two together."
+        yield (
+            f"At the {placement}, {NAME} takes upright sitting for standing. It knows sitting by its lean, "
+            f"if the file has {ENOUGH * SECONDS:g} s of walking to compare it with."
+        )
