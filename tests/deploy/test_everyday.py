@@ -8,6 +8,7 @@ from collections import Counter
 import numpy as np
 import polars as pl
 import pytest
+from scipy.spatial.transform import Rotation
 
 from harbench.deploy.everyday.classifier import LEARNT, WEIGHTS, Classifier
 from harbench.deploy.everyday.postures import Bearings, corrected
@@ -86,12 +87,12 @@ def test_a_device_that_was_turned_does_not_make_standing_lying(tmp_path):
 def postures(placement, *parts):
     """Each part is a direction of gravity, or a number of windows of gait with y up that swings along z."""
     rows = [[(0, 1, 0)] * part if isinstance(part, int) else [part] for part in parts]
-    in_gait = np.repeat([isinstance(part, int) for part in parts], list(map(len, rows)))
-    spread = np.broadcast_to(np.diag([1.0, 5, 3]), (len(in_gait), 3, 3))
-    bearings, networks = Bearings(np.concatenate(rows), spread, in_gait), [0.2, 0.45, 0.35]
-    shares = corrected(np.tile(networks, (len(in_gait), 1)), bearings, placement)
+    walking = np.repeat([isinstance(part, int) for part in parts], list(map(len, rows)))
+    spread = np.broadcast_to(np.diag([1.0, 5, 3]), (len(walking), 3, 3))
+    bearings, networks = Bearings(np.concatenate(rows), spread, walking), [0.2, 0.45, 0.35]
+    shares = corrected(np.tile(networks, (len(walking), 1)), bearings, placement)
     np.testing.assert_allclose(shares.sum(axis=1), 1)
-    return [LEARNT[label] for label in shares[~in_gait].argmax(axis=1)]
+    return [LEARNT[label] for label in shares[~walking].argmax(axis=1)]
 
 
 UPRIGHT, BACK_20, FORWARD_20, FLAT, SIDE = (0, 1, 0.1), (0, 1, 0.36), (0, 1, -0.36), (0, 0, 1), (1, 0.2, 0)
@@ -111,6 +112,12 @@ UPRIGHT, BACK_20, FORWARD_20, FLAT, SIDE = (0, 1, 0.1), (0, 1, 0.36), (0, 1, -0.
 )
 def test_postures_are_measured_against_gait_where_that_tells_them_apart(placement, expected):
     assert postures(placement, UPRIGHT, BACK_20, 10, FORWARD_20, FLAT, SIDE) == expected
+
+
+def test_the_lean_of_a_run_does_not_make_standing_sitting(tmp_path):
+    running = Rotation.from_euler("x", 25, degrees=True).apply(stepping(36, hertz=2.8, size=1.1))
+    found = bouts(saved(tmp_path / "a.csv", stepping(36), running, still(6)), "--placement", "chest")
+    assert found == [("walk", 36), ("run", 36), ("stand", 6)]
 
 
 def test_too_little_gait_or_scattered_gait_leaves_the_networks_answer():

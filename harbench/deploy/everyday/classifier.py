@@ -17,7 +17,7 @@ WEIGHTS = Path(__file__).with_name("weights.onnx")
 CODE = "placement"  # the file's second input
 LEARNT = ("sit", "stand", "lie", "walk", "upstairs", "downstairs", "run", "other")
 WALK, OTHER = map(LEARNT.index, ("walk", "other"))
-POSTURES, GAITS = slice(WALK), slice(WALK, OTHER)
+POSTURES = slice(WALK)
 
 OTHER_WEIGHT = 0.4  # of the learnt class, which training draws more often than life does
 LIVELY = 0.6  # m/s2: the two rules below leave alone a window that swings less
@@ -44,7 +44,7 @@ class Classifier:
         chances = _normalised(chances)
         if rejecting:
             chances = _with_rejection(chances, novelty, swing)
-        bearings = Bearings(gravity, spread, chances[:, GAITS].sum(axis=1) > 0.5)
+        bearings = Bearings(gravity, spread, chances.argmax(axis=1) == WALK)
         shares = corrected(_normalised(chances[:, POSTURES]), bearings, placement)
         chances[:, POSTURES] = chances[:, POSTURES].sum(axis=1, keepdims=True) * shares
         return chances

@@ -1,4 +1,4 @@
-"""Corrects the postures. The networks see one window, but a person's gait shows how the device is worn."""
+"""Corrects the postures. The networks see one window, but a person's walk shows how the device is worn."""
 
 from typing import NamedTuple
 
@@ -13,8 +13,9 @@ from harbench.schema.arrays import Floats, Mask
 # The share of the networks' lying that counts as sitting. A thigh is as flat on a chair as on a bed, and an
 # arm often is.
 SEATED = {"trunk": 0.0, "arm": 0.2, "leg": 1.0, None: 1.0}
-IN_A_ROW = 3  # windows of gait. Fewer may be a turn in bed
-ENOUGH = 10  # windows of gait, to show which way is upright
+IN_A_ROW = 3  # windows of walking. Fewer may be a turn in bed
+ENOUGH = 10  # windows of walking, to show which way is upright
+NEARBY = 40  # the most that are used at once. With fewer, stairs that pass for walking would tilt it
 SITTING, DOUBT = 13, 4  # degrees: the lean at which a trunk is as likely to sit as to stand, and its spread
 LYING = 60  # degrees, of a trunk's or a shin's lean, and of a thigh's roll
 
@@ -24,14 +25,14 @@ class Bearings(NamedTuple):
 
     gravity: Floats  # (n, 3)
     spread: Floats  # (n, 3, 3): the covariance of the axes
-    in_gait: Mask
+    walking: Mask  # on the level, since people lean forward to run and to climb
 
 
 def corrected(shares: Floats, bearings: Bearings, placement: str | None) -> Floats:
     """`shares` (n, 3) are those of sitting, standing and lying."""
     part = REGIONS[region_of(placement)][0]
     shares = shares + SEATED[part] * shares[:, 2:] * [1, 0, -1]
-    gait = binary_opening(bearings.in_gait, np.ones(IN_A_ROW))
+    gait = binary_opening(bearings.walking, np.ones(IN_A_ROW))
     # A phone in a pocket often slides to the side of the lap, where sitting looks like lying on a side.
     if gait.sum() < ENOUGH or part not in ("trunk", "leg") or "pocket" in str(placement):
         return shares
@@ -50,8 +51,9 @@ def corrected(shares: Floats, bearings: Bearings, placement: str | None) -> Floa
 
 def _around(values: Floats, gait: Mask) -> Floats:
     """(2, n, ...): the median in the gait before each window, and after it. A device may be moved between."""
-    medians, before = np.median(sliding_window_view(values[gait], ENOUGH, axis=0), axis=-1), gait.cumsum()
-    return np.asarray(medians.take([before - ENOUGH, before], axis=0, mode="clip"))
+    count, before = np.clip(gait.sum() // 2, ENOUGH, NEARBY), gait.cumsum()
+    medians = np.median(sliding_window_view(values[gait], count, axis=0), axis=-1)
+    return np.asarray(medians.take([before - count, before], axis=0, mode="clip"))
 
 
 def _sideways(uprights: Floats, spread: Floats) -> Floats:
