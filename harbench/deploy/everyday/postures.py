@@ -31,7 +31,7 @@ class Bearings(NamedTuple):
 def corrected(shares: Floats, bearings: Bearings, placement: str | None) -> Floats:
     """`shares` (n, 3) are those of sitting, standing and lying."""
     part = REGIONS[region_of(placement)][0]
-    shares = shares + SEATED[part] * shares[:, 2:] * [1, 0, -1]
+    shares = np.asarray(shares + SEATED[part] * shares[:, 2:] * [1, 0, -1])
     gait = binary_opening(bearings.walking, np.ones(IN_A_ROW))
     # A phone in a pocket often slides to the side of the lap, where sitting looks like lying on a side.
     if gait.sum() < ENOUGH or part not in ("trunk", "leg") or "pocket" in str(placement):
