@@ -1,3 +1,4 @@
+import importlib
 import os
 import pickle
 import socket
@@ -18,6 +19,11 @@ from tests.support.systems import LEFT_OUT
 
 # These files cannot even be imported here.
 collect_ignore = [str(data.ROOT / name) for name in LEFT_OUT if name.endswith(".py")]
+
+# harbench imports these late, and they import functions that tests replace. One that was first imported
+# during such a test would keep the stand-in for every later test.
+for module in ("leaderboard.suite_runs", "reports.published_results", "reports.site.writing"):
+    importlib.import_module(f"harbench.{module}")
 
 
 @pytest.fixture(autouse=True)
@@ -112,7 +118,7 @@ def noise():
 @pytest.fixture
 def in_process(monkeypatch):
     """`evaluate` starts no worker, which spares a test the second or more that its imports take."""
-    monkeypatch.setattr(evaluate, "open_workers", lambda *_: InProcess())
+    monkeypatch.setattr(evaluate, "LocalWorkers", lambda *_, **__: InProcess())
 
 
 def pytest_collection_modifyitems(config, items):

@@ -25,7 +25,7 @@ def write(folder, full_size=False):
         for name, values in {
             "total_acc": body + np.array([1, 0, 0]),
             "body_acc": body,
-            "body_gyro": gyro,
+            "body_gyro": 5 * gyro,  # large enough to pass for rad/s
         }.items():
             for axis, column in zip("xyz", values.T, strict=True):
                 text = "".join(("%15.7e" * 128 + "\r\n") % tuple(row) for row in column.reshape(-1, 128))
