@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # What the scripts here share.
 
+# Installs compile nothing. Without cached bytecode, each process that a test starts compiles its libraries again.
+unset PYTHONDONTWRITEBYTECODE
+
 # `use_venv FOLDER` makes that environment if it is missing, and puts it first on PATH.
 use_venv() {
   local python=python3 programs=bin
