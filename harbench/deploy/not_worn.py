@@ -6,8 +6,9 @@ import numpy as np
 
 from harbench.schema import SECOND, G, Signal
 from harbench.schema.arrays import Floats, Ints, Mask
+from harbench.schema.dates import HOUR, MINUTE
 
-HOUR, STEP = 3600 * SECOND, 900 * SECOND
+STEP = 15 * MINUTE
 DEVIATION, RANGE = 0.013 * G, 0.05 * G
 AXES = 2
 RECORDED = 0.9  # the least share of an hour's samples that it is judged on

@@ -4,7 +4,7 @@ import inspect
 from functools import partial
 from typing import Any
 
-_QUESTIONS = ("predict", "predict_proba", "predict_sequence", "input_gradient", "embed")
+QUESTIONS = ("predict", "predict_proba", "predict_sequence", "input_gradient", "embed")
 
 
 def names(model: Any, method: str, parameter: str) -> bool:
@@ -16,7 +16,7 @@ def names(model: Any, method: str, parameter: str) -> bool:
 
 def told(model: Any, placement: str | None) -> Any:
     """The model, with `placement=` filled in wherever it is named."""
-    asking = [method for method in _QUESTIONS if names(model, method, "placement")]
+    asking = [method for method in QUESTIONS if names(model, method, "placement")]
     return _Told(model, asking, placement) if asking else model
 
 

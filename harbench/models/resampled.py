@@ -10,6 +10,7 @@ import numpy as np
 from harbench.errors import ModelError
 from harbench.models.block_reading import as_wanted, reads_in_blocks
 from harbench.models.contract import Task
+from harbench.models.placements import QUESTIONS
 from harbench.schema.arrays import Floats, Ints
 from harbench.tasks.lazy import CACHE_BYTES, LazyWindows, window_blocks
 from harbench.tasks.resample import resample
@@ -17,7 +18,6 @@ from harbench.tasks.resample import resample
 MOST_STEPS = 5000  # of a window, before and after
 
 _LEARNING = ("fit", "adapt", "pretrain")
-_ASKING = ("predict", "predict_proba", "predict_sequence", "embed", "input_gradient")
 
 
 def at_rate(task: Task, rate: float) -> Task:
@@ -42,7 +42,7 @@ class Resampled:
         own = getattr(self._model, name)
         if name == "network":
             return self._behind_resampling(own)
-        if name not in (*_LEARNING, *_ASKING):
+        if name not in (*_LEARNING, *QUESTIONS):
             return own
 
         @wraps(own)  # the harness offers optional arguments by the signature

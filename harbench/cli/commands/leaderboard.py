@@ -70,11 +70,11 @@ def command(
 
 
 def _print(tables: "dict[str, Table]", form: Format | None) -> None:
-    from harbench.reports.tables.notes import CHECKED, DECLARED
+    from harbench.reports.tables.notes import CHECKED
 
     print_tables(tables, form)
     if tables and not form:
-        print(f"{CHECKED} {DECLARED}")
+        print(CHECKED)
 
 
 def _print_suite(suite: "Suite", boards: "list[Board]", form: Format | None, *, json: bool) -> None:

@@ -5,7 +5,7 @@ import numpy as np
 from harbench.errors import ModelError
 from harbench.schema.arrays import Floats
 from harbench.schema.ids import suggestion
-from harbench.schema.vocabulary import PLACEMENTS
+from harbench.schema.vocabulary import PLACEMENTS, without_side
 
 # Each region's part of the body, and its placements. The first is for a device that could be anywhere.
 REGIONS = (
@@ -28,5 +28,5 @@ CODES: Floats = np.hstack(
 def region_of(placement: str | None) -> int:
     if placement and placement not in PLACEMENTS:
         raise ModelError(f"{placement!r:.40} is no placement.{suggestion(placement, PLACEMENTS)}")
-    name = (placement or "").removeprefix("left_").removeprefix("right_")
+    name = without_side(placement or "")
     return next(number for number, (_, names) in enumerate(REGIONS) if name in names)

@@ -22,10 +22,10 @@ from harbench.reports.document import (
 from harbench.reports.site.costs import Costed, cost_plots, cost_table
 from harbench.reports.site.heatmap import heatmap, matrices
 from harbench.reports.tables.boards import board_table, variants_table
-from harbench.reports.tables.notes import CHECKED, DECLARED, TIES, caveats, development_notes
+from harbench.reports.tables.notes import CHECKED, TIES, caveats, development_notes
 from harbench.results.run import BoardKey
 
-LEGEND = Group("notes", [TIES, f"{CHECKED} {DECLARED}"])
+LEGEND = Group("notes", [TIES, CHECKED])
 
 _WITHIN = "after training on the same dataset, with the shared classes only"
 _NOT_COMPARABLE = (

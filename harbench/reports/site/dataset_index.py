@@ -11,7 +11,7 @@ from harbench.reports.document import Cell, Group, Page, Table, amount
 from harbench.schema import Description
 from harbench.schema.description import CHECKED_ON
 from harbench.schema.ids import natural_key
-from harbench.schema.vocabulary import PLACEMENTS
+from harbench.schema.vocabulary import PLACEMENTS, without_side
 
 _AT_LEAST = (5, 10, 20, 30, 50, 100)
 _MODALITIES = ("wearable", "home", "radio", "skeleton")
@@ -46,7 +46,7 @@ def dataset_index(descriptions: Sequence[Description], boards: Mapping[str, Sequ
 def placements(description: Description) -> list[str]:
     """Where its devices are worn, on either side. A skeleton's joints are no devices."""
     worn = {channel.placement or "" for channel in description.channels if description.modality != "skeleton"}
-    return sorted({re.sub("^(left|right)_", "", place).replace("_", " ") for place in worn & PLACEMENTS})
+    return sorted({without_side(place).replace("_", " ") for place in worn & PLACEMENTS})
 
 
 def licence_kind(licence: str) -> str:

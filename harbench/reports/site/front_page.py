@@ -119,17 +119,17 @@ def _with_places(
 
 def _with_costs(table: Table, costs: Sequence[Costed]) -> Table:
     names, machines = (LATENCY, SIZE, FIT_CPU), {name: at for at, name in enumerate(by_machine(costs), 1)}
+    added, split = [*names, "Machine"], table.header.index("Checked")
     rows = [
         [
-            *row[: table.header.index("Checked")],
+            *row[:split],
             *(amount(one.costs.get(name)) for name in names),
             Cell(str(machines[one.machine]) * (len(machines) > 1)),
-            *row[table.header.index("Checked") :],
+            *row[split:],
         ]
         for row, one in zip(table.rows, costs, strict=True)
     ]
-    header = list(table.header)
-    header[header.index("Checked") : header.index("Checked")] = added = [*names, "Machine"]
+    header = [*table.header[:split], *added, *table.header[split:]]
     columns = {**table.columns, **dict.fromkeys(added, Column(group="Cost", low_is_best=True))}
     return Table(header, rows, columns).without_empty_columns()
 

@@ -11,7 +11,7 @@ from harbench.reports.links import model_cell, protocol_cell
 from harbench.reports.site.board_pages import board_blocks, by_protocol, by_task, protocols_table
 from harbench.reports.site.heatmap import heatmap, matrices
 from harbench.reports.site.model_index import models_table
-from harbench.reports.tables.notes import CHECKED, DECLARED, TIES, development_notes, entry_notes
+from harbench.reports.tables.notes import CHECKED, TIES, development_notes, entry_notes
 from harbench.reports.tables.suites import described, suite_table
 
 HEATMAP_FILE = "heatmap.svg"
@@ -31,7 +31,7 @@ def overview(boards: Sequence[Board], standings: Standings) -> Page:
     ]
     best = matrices(boards, CROSS.name)[:1]
     sections = [
-        Section("Suites", [TIES, f"{CHECKED} {DECLARED}", *suites] if suites else []),
+        Section("Suites", [TIES, CHECKED, *suites] if suites else []),
         Section("Across datasets", [block for matrix in best for block in heatmap(matrix, HEATMAP_FILE)]),
         Section("Boards", [protocols_table(boards)] if boards else []),
         Section("Models", [models_table(entries_of(boards), {})] if boards else []),
@@ -66,7 +66,7 @@ def protocol_pages(boards: Sequence[Board]) -> list[Page]:
             protocol_cell(name).page,
             f"Protocol {name}",
             [
-                *(PROTOCOLS[name].summary, TIES, f"{CHECKED} {DECLARED}"),
+                *(PROTOCOLS[name].summary, TIES, CHECKED),
                 *(Section(key.title, board_blocks(variants)) for key, variants in by_task(own).items()),
             ],
         )

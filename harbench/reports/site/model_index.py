@@ -10,7 +10,7 @@ from harbench.leaderboard.suite_scores import Standings
 from harbench.reports import links
 from harbench.reports.document import Cell, Column, Group, Page, Table, amount, number
 from harbench.reports.tables.boards import lowest_level
-from harbench.reports.tables.notes import CHECKED, DECLARED, entry_notes, outside_data, pretrained_on
+from harbench.reports.tables.notes import CHECKED, entry_notes, outside_data, pretrained_on
 
 _summaries = cache(baselines)
 
@@ -20,7 +20,7 @@ def model_index(entries: Iterable[Entry], standings: Standings) -> Page:
     return Page(
         links.MODELS,
         "Models",
-        [about, models_table(entries, standings), Group("notes", [f"{CHECKED} {DECLARED}"])],
+        [about, models_table(entries, standings), Group("notes", [CHECKED])],
     )
 
 

@@ -27,7 +27,6 @@ from harbench.reports.site.model_index import summary
 from harbench.reports.tables.boards import label, ranked_columns
 from harbench.reports.tables.notes import (
     CHECKED,
-    DECLARED,
     caveats,
     declarations,
     development_notes,
@@ -64,7 +63,7 @@ def filed_model_pages(boards: Sequence[Board], standings: Standings) -> Iterator
         rows = [_filed_row(entry, ranks.get(entry, Cell(""))) for entry in entries]
         header = ["Board", *_SCORES, "Rank", "Dataset", "Checked", "Notes"]
         on_suites = Table(["Suite", "Rank", "Score", "95% interval"], suites[model], ranked_columns("Score"))
-        notes = Group("notes", [*development_notes(entries), f"{CHECKED} {DECLARED}"])
+        notes = Group("notes", [*development_notes(entries), CHECKED])
         blocks: list[Block] = [
             *filter(None, [summary(entries[0])]),
             _about(model, entries),

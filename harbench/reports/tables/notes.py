@@ -19,14 +19,14 @@ TIES = (
     "p-value is corrected for the number of models by Holm's method, and the interval is not, so a tie's "
     "interval may just miss 0."
 )
-CHECKED = (
-    "Checked is the highest check that an entry has passed: its scores were recomputed from its counts, its "
-    "predictions were rescored against the true labels, or its code was rerun."
-)
 DECLARED = (
     "Unless an entry was rerun, these facts are only declared by its submitter: which code made the "
     "predictions, whether it is transductive (uses other test windows), and which datasets it loaded. "
     "Pretraining, outside data, the number of settings tried and the costs are always only declared."
+)
+CHECKED = (
+    "Checked is the highest check that an entry has passed: its scores were recomputed from its counts, its "
+    f"predictions were rescored against the true labels, or its code was rerun. {DECLARED}"
 )
 
 _REDUCED = ("deepconvlstm", "tinyhar")
