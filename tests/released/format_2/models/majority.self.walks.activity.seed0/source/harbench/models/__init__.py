@@ -1,0 +1,1 @@
+"""The model contract, loading a user's file, feature extractors and the torch trainer."""
