@@ -4,18 +4,26 @@ It fetches what it needs, so it wants a network. Whatever has finished is filed,
 continues from there.
 """
 
+import _thread
 import argparse
+import signal
 import subprocess
 import sys
 import tempfile
-import time
+import threading
+from contextlib import closing, suppress
 from pathlib import Path
 
-from harbench.evaluation.choosing import choose_model
+from harbench.evaluation.backends.local import LocalWorkers
+from harbench.evaluation.choose_data import open_datasets
+from harbench.evaluation.choose_models import choose_bundle
+from harbench.evaluation.plan import board_runs, code_of
+from harbench.evaluation.results_folder import ResultsFolder
+from harbench.evaluation.runner import run
 from harbench.leaderboard.folder import read_contents
-from harbench.leaderboard.suite_scores import suite_standings
 from harbench.leaderboard.suites import SUITES, Suite
-from harbench.results.record import encode_record
+from harbench.notices import log
+from harbench.results.run import STANDARD_SEED, BoardKey
 
 BOARDS = Path(__file__).parents[1] / "leaderboards"
 # The most wanted first, since time may run out.
@@ -26,28 +34,33 @@ MODELS = (
 OWN_MODELS = {"pretrained": ("features", "untrained", "self-supervised", "crosshar", "chronos")}
 
 
-def harbench(*arguments: str | Path, timeout: float | None = None) -> bool:
-    command = [sys.executable, "-m", "harbench", *arguments]
-    try:
-        return subprocess.run(command, stdin=subprocess.DEVNULL, check=False, timeout=timeout).returncode == 0
-    except subprocess.TimeoutExpired:
-        return False
+def lacking(suite: Suite, model: str, boards: Path) -> list[BoardKey]:
+    """The boards on which this version of the baseline has no record."""
+    digest, entries = code_of(choose_bundle(model)).digest, read_contents(boards).entries.values()
+    filed = {
+        entry.key for entry in entries if (entry.model.name, entry.record.code.digest) == (model, digest)
+    }
+    return [board for board in suite.boards if board not in filed]
 
 
-def fill(suite: Suite, model: str, deadline: float | None) -> bool:
-    standings = suite_standings(suite, read_contents(BOARDS).entries.values())
-    own = next((one for one in standings if one.model.name == model), None)
-    if own and own.place.rank:
-        return True
-    code = choose_model(model)
-    with tempfile.TemporaryDirectory() as out:
-        for record in own.result.records.values() if own else ():
-            if record.code.base_sha256 == code.sha256:
-                Path(out, record.file_name).write_bytes(encode_record(record))
-        left = None if deadline is None else deadline - time.monotonic()
-        ran = harbench("evaluate", model, "--suite", suite.name, "--out", out, "--resume", timeout=left)
-        # A score needs one code, so the records of an older one give way.
-        return any(Path(out).glob("*.json")) and harbench("submit", out, "--to", BOARDS, "--replace") and ran
+def fill(suite: Suite, models: list[str], boards: Path, out: Path) -> None:
+    """A dataset that cannot be had stops only its own runs."""
+    wanted = {model: lacking(suite, model, boards) for model in models}
+    datasets, failures = open_datasets(
+        name for own in wanted.values() for board in own for name in board.datasets
+    )
+    for failure in failures:
+        log.error(f"failed: {failure}")
+    for model, own in wanted.items():
+        bundles, possible = (
+            [choose_bundle(model)],
+            [board for board in own if datasets.keys() >= set(board.datasets)],
+        )
+        runs, unplanned = board_runs(bundles, [STANDARD_SEED], possible, datasets)
+        for failure in unplanned:
+            log.error(f"failed: {failure}")
+        with closing(LocalWorkers()) as workers:
+            run(runs, bundles, datasets, workers, ResultsFolder(out / model))
 
 
 def main() -> int:
@@ -55,11 +68,25 @@ def main() -> int:
     parser.add_argument("suite", choices=SUITES)
     parser.add_argument("models", nargs="*", metavar="BASELINE")
     parser.add_argument("--minutes", type=float, help="stop fitting after this long")
+    parser.add_argument("--to", type=Path, default=BOARDS, help="the leaderboards folder")
     arguments = parser.parse_args()
-    deadline = None if arguments.minutes is None else time.monotonic() + 60 * arguments.minutes
-    models = arguments.models or OWN_MODELS.get(arguments.suite, MODELS)
-    failed = [model for model in models if not fill(SUITES[arguments.suite], model, deadline)]
-    if failed:
+    suite, models = SUITES[arguments.suite], arguments.models or list(OWN_MODELS.get(arguments.suite, MODELS))
+    with tempfile.TemporaryDirectory() as out:
+        # Running out of time is as Ctrl-C. A job in the background would otherwise ignore that.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        timer = threading.Timer(60 * (arguments.minutes or 0), _thread.interrupt_main)
+        if arguments.minutes is not None:
+            timer.start()
+        with suppress(KeyboardInterrupt):
+            try:
+                fill(suite, models, arguments.to, Path(out))
+            finally:
+                timer.cancel()
+        for folder in sorted({path.parent for path in Path(out).glob("*/*.json")}):
+            # Only a new version of a baseline replaces anything.
+            submit = [sys.executable, "-m", "harbench", "submit", folder, "--to", arguments.to, "--replace"]
+            subprocess.run(submit, stdin=subprocess.DEVNULL, check=False)
+    if failed := [model for model in models if lacking(suite, model, arguments.to)]:
         print(f"Not complete: {', '.join(failed)}. Run this again to continue.", file=sys.stderr)
     return int(bool(failed))
 

@@ -34,7 +34,7 @@ class Frozen:
         return self.network(in_g).mean(dim=2)
 
 
-def build(task: Task, checkpoint: str = "encoder.pt") -> Frozen:
+def build(task: Task, checkpoint: str) -> Frozen:
     network = architecture()
     network.load_state_dict(torch.load(checkpoint, map_location="cpu", weights_only=True))
     return Frozen(network, task.device or "cpu")

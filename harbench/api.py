@@ -1,23 +1,21 @@
 """What `import harbench` gives."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from harbench.errors import Failure, HarbenchError
+from harbench.errors import HarbenchError
 from harbench.hub import store
 from harbench.hub.stored import StoredDataset
 from harbench.interop.examples import Examples, cut_examples
-from harbench.interop.own_loop import chosen_view
+from harbench.interop.own_loop import chosen_spec
 from harbench.interop.tables import huggingface_dataset, named_table, pandas_frame
 
 if TYPE_CHECKING:
     import polars as pl
     from numpy.typing import ArrayLike
 
-    from harbench.evaluation.options import Options
     from harbench.results.reading import Results
     from harbench.results.record import Record
 
@@ -86,7 +84,7 @@ class Dataset(StoredDataset):
         overrides, *more = override_grid(given | {"channels": channels, "classes": classes})
         if more:
             raise HarbenchError("windows cuts one way at a time. Give one value for each option.")
-        return cut_examples(*chosen_view(self, task, protocol, placement, overrides), unlabelled=unlabelled)
+        return cut_examples(*chosen_spec(self, task, protocol, placement, overrides), unlabelled=unlabelled)
 
     def to_polars(self, table: str | None = None, *, labelled: bool = False) -> "pl.DataFrame":
         """Converts one table to polars, without copying its numbers.
@@ -225,6 +223,7 @@ def evaluate(
     sources: Datasets = (),
     targets: Datasets = (),
     name: str | None = None,
+    files: Sequence[str | os.PathLike[str]] | None = None,
     params: Mapping[str, Any] | None = None,
     tune: bool = False,
     seconds: float | Sequence[float] | None = None,
@@ -235,7 +234,7 @@ def evaluate(
     classes: Sequence[str] | None = None,
     test_groups: Sequence[str | int] | None = None,
     out: str | os.PathLike[str] | None = None,
-    jobs: int = 1,
+    jobs: int | None = None,
     seed: int | None = None,
     seeds: int | None = None,
     timeout: float | None = None,
@@ -260,6 +259,8 @@ def evaluate(
         sources: The datasets to train on, for a protocol across datasets.
         targets: The datasets to test on, for a protocol across datasets.
         name: The model's name in its records.
+        files: The files, folders or patterns that the model reads, as its own file may set in `files`. Each
+            trial gets a copy of these, and of no others.
         params: Parameters of the model's `build`, as with `--set`. A list holds the values to try, and a
             tuple is one value.
         tune: Choose among the values of `params` inside each fold, which gives one record.
@@ -271,13 +272,13 @@ def evaluate(
         classes: Keep only the windows of these classes.
         test_groups: Test on these subjects or days, instead of on the folds.
         out: The folder for the records. Without it, no record is written to disk.
-        jobs: How many trials run at once.
+        jobs: How many trials run at once. The default is as many as there are cores and memory for.
         seed: The seed. The default is 0, which is the only ranked seed.
         seeds: Run the seeds from 0 to `seeds - 1`, instead of one seed.
         timeout: The limit for one trial, in seconds.
         scheduler: The address of a Dask scheduler, whose workers then run the trials.
         device: "cpu", "cuda" or "mps", for torch models. The default is a GPU if there is one.
-        resume: Keep a stopped run's trials, without fitting one again as a check. It needs `out`.
+        resume: Keep the finished runs and trials in `out`, without fitting one again as a check.
         save_model: Also fit on all the data, and save that model. It needs `out`.
         report: Also write an HTML page for each model. It needs `out`.
 
@@ -292,33 +293,12 @@ def evaluate(
         >>> round(record.metrics["macro_f1"], 3)
         0.873
     """
+    arguments = dict(locals())
+    from harbench import workflow
     from harbench.evaluation.mismatch import warn_of_mismatches
     from harbench.evaluation.options import Options
 
-    windows = {"seconds": seconds, "hop": hop, "rate": rate, "events": events}
-    options = Options(
-        models=model if isinstance(model, list | tuple | dict) else [model],
-        name=name,
-        params={} if params is None else params,
-        tune=tune,
-        suite=suite,
-        protocol=protocol,
-        datasets=_listed(datasets),
-        sources=_listed(sources),
-        targets=_listed(targets),
-        overrides=windows | {"channels": channels, "classes": classes, "test_groups": test_groups},
-        out=None if out is None else Path(out),
-        jobs=jobs,
-        seed=seed,
-        seeds=seeds,
-        timeout=timeout,
-        scheduler=scheduler,
-        device=device,
-        resume=resume,
-        save_model=save_model,
-        report=report,
-    )
-    done = carry_out(options)
+    done = workflow.evaluate(Options(**arguments))
     warn_of_mismatches(done.records)
     if failures := [*done.failures, *done.unsaved]:
         raise EvaluationFailed("\n".join(map(str, failures)), done.records)
@@ -363,43 +343,6 @@ def suite_score(records: "Results", suite: str) -> SuiteScore:
     if problem := results[0].problem:
         raise HarbenchError(f"{results[0].first.label} has no score on {suite}: {problem}.")
     return SuiteScore(results[0].score.estimate, results[0].score.interval())
-
-
-@dataclass
-class Evaluation:
-    records: "list[Record]"
-    failures: list[Failure]
-    saved: list[Path] = field(default_factory=list)  # the folders of saved models
-    unsaved: list[Failure] = field(default_factory=list)
-    reports: list[Path] = field(default_factory=list)
-
-
-def carry_out(options: "Options") -> Evaluation:
-    """Scores, then reports, then saves, for the function above and for the command."""
-    from harbench.evaluation.evaluate import evaluate as score
-    from harbench.leaderboard import suites
-    from harbench.leaderboard.suite_runs import run_suite
-
-    if options.suite is None:
-        plan, results = score(options)
-    else:
-        results = run_suite(suites.suite(options.suite), options)
-    done = Evaluation(results.records, results.failures)
-    if options.report and options.out:
-        from harbench.reports.site.web_page import write_reports
-
-        done.reports = write_reports(done.records, options.out)
-    if options.save_model and options.out:
-        from harbench.deploy.saving import save_models
-
-        done.saved, done.unsaved = save_models(
-            plan, done.records, options.out, options.timeout, options.device
-        )
-    return done
-
-
-def _listed(datasets: Datasets) -> Sequence[str | StoredDataset]:
-    return [datasets] if isinstance(datasets, str) or not isinstance(datasets, Iterable) else list(datasets)
 
 
 def _as_dataset(stored: StoredDataset) -> Dataset:

@@ -13,7 +13,7 @@ from harbench.errors import HarbenchError
 LIMIT = "HARBENCH_MEMORY_GB"
 
 
-def room() -> int:
+def available() -> int:
     """The bytes that are free now, or those that the user allows."""
     if given := os.environ.get(LIMIT):
         with suppress(ValueError, OverflowError):

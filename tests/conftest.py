@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
+from harbench import workflow
 from harbench.datasets import registry
-from harbench.evaluation import evaluate
 from harbench.hub import store
 from harbench.hub.stored import StoredDataset
 from harbench.tasks.cut import cut
@@ -22,7 +22,7 @@ collect_ignore = [str(data.ROOT / name) for name in LEFT_OUT if name.endswith(".
 
 # harbench imports these late, and they import functions that tests replace. One that was first imported
 # during such a test would keep the stand-in for every later test.
-for module in ("leaderboard.suite_runs", "reports.published_results", "reports.site.writing"):
+for module in ("reports.published_results", "reports.site.writing"):
     importlib.import_module(f"harbench.{module}")
 
 
@@ -118,7 +118,7 @@ def noise():
 @pytest.fixture
 def in_process(monkeypatch):
     """`evaluate` starts no worker, which spares a test the second or more that its imports take."""
-    monkeypatch.setattr(evaluate, "LocalWorkers", lambda *_, **__: InProcess())
+    monkeypatch.setattr(workflow, "LocalWorkers", lambda *_, **__: InProcess())
 
 
 def pytest_collection_modifyitems(config, items):

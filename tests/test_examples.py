@@ -55,6 +55,12 @@ def test_the_checkpoint_is_wrapped_at_its_rate_and_hashed(tmp_path, monkeypatch)
         put_in_store(imu_description(name), imu_recordings(3, seconds=20, seed=seed))
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(EXAMPLES / "checkpoint.py"), run_name="__main__")
-    *_, record = harbench.evaluate(EXAMPLES / "checkpoint.py", protocol="probe", sources="one", targets="two")
+    *_, record = harbench.evaluate(
+        EXAMPLES / "checkpoint.py",
+        protocol="probe",
+        sources="one",
+        targets="two",
+        params={"checkpoint": "encoder.pt"},
+    )
     assert record.metrics["macro_f1"] > 0.9 and not record.transductive
-    assert (record.declared.rate, list(record.code.files)) == (30, [".../encoder.pt"])
+    assert (record.declared.rate, list(record.code.files)) == (30, ["encoder.pt"])

@@ -6,11 +6,13 @@ WHAR Arena, arXiv:2606.13194.
 import numpy as np
 from sklearn.pipeline import make_pipeline
 
+from harbench.models.classical.forest import RepeatableForest
 from harbench.models.contract import Estimator, Task
 from harbench.models.features import ChannelScaler
 from harbench.models.features.base import Family, Named
-from harbench.models.forest import RepeatableForest
 from harbench.schema.arrays import Floats
+
+version = 1
 
 
 class ArenaStatistics(Family):

@@ -11,6 +11,8 @@ from torch import nn
 from harbench.models.contract import Task
 from harbench.models.neural.layers import MeanAndLast, Recurrent, stem
 
+version = 1
+
 
 def build(task: Task) -> nn.Module:
     torch.manual_seed(task.seed)

@@ -15,6 +15,8 @@ from harbench.models.contract import Task
 from harbench.models.neural.devices import chosen_device
 from harbench.schema.arrays import Floats
 
+version = 1
+
 CHECKPOINT = "amazon/chronos-bolt-tiny"
 
 outside_data = f"The public and synthetic time series on which {CHECKPOINT} was trained."

@@ -12,6 +12,8 @@ from torch import Tensor, nn
 from harbench.models.contract import Task
 from harbench.models.neural.layers import convolution, stem
 
+version = 1
+
 FEATURES = 96
 
 

@@ -13,6 +13,8 @@ from harbench.models.block_reading import reads_in_blocks
 from harbench.models.contract import Estimator, Task
 from harbench.schema.arrays import Floats, Ints
 
+version = 1
+
 
 def recoloured(features: Floats, domain: Floats, power: float) -> Floats:
     """`features` times (the domain's covariance + I) to the `power`, without forming that matrix."""

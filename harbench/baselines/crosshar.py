@@ -25,6 +25,8 @@ from harbench.models.neural.layers import stride_for
 from harbench.models.neural.recipe import Recipe
 from harbench.schema.arrays import Floats, Names
 
+version = 1
+
 MASKED = 0.15  # of a window's steps
 SPAN_SECONDS = 0.2
 PROJECTED = 64

@@ -23,6 +23,8 @@ from harbench.models.neural.network import Network
 from harbench.models.neural.trainer import Trainer, checked_examples
 from harbench.schema.arrays import Floats, Ints, Names
 
+version = 1
+
 
 def reversed_gradient(features: Tensor, weight: float) -> Tensor:
     """The same values, whose gradient is multiplied by `-weight`."""

@@ -16,6 +16,8 @@ from harbench.models.neural.devices import device_of
 from harbench.models.neural.examples import Examples
 from harbench.models.neural.trainer import Trainer
 
+version = 1
+
 HIDDEN = 256
 MOST_INPUTS = 1024
 

@@ -9,6 +9,8 @@ from sklearn.tree import DecisionTreeClassifier
 from harbench.models.contract import Estimator, Task
 from harbench.models.features import Features
 
+version = 1
+
 
 def build(task: Task) -> Estimator:
     tree = DecisionTreeClassifier(max_depth=20, random_state=task.seed)

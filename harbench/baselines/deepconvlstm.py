@@ -15,6 +15,8 @@ from harbench.models.neural.paper_deepconvlstm import SHORTEST_WINDOW, PaperDeep
 from harbench.models.neural.sizes import wants_paper
 from harbench.models.neural.trainer import Recipe, Trainer
 
+version = 1
+
 
 def build(task: Task, size: str = "small") -> nn.Module | Trainer:
     torch.manual_seed(task.seed)

@@ -6,10 +6,12 @@ Keogh and Ratanamahatana, Exact indexing of dynamic time warping, 2005.
 
 from sklearn.pipeline import make_pipeline
 
+from harbench.models.classical.dtw import NearestWarped
+from harbench.models.classical.thinning import Thinned
 from harbench.models.contract import Estimator, Task
-from harbench.models.dtw import NearestWarped
 from harbench.models.features import ChannelScaler
-from harbench.models.thinning import Thinned
+
+version = 1
 
 
 def build(task: Task) -> Estimator:

@@ -6,6 +6,8 @@ docs/everyday.md gives the method.
 from harbench.models.contract import Task
 from harbench.models.everyday.estimator import Everyday
 
+version = 2
+
 
 def build(task: Task, steps: int = 2400) -> Everyday:
     return Everyday(task, steps)

@@ -3,6 +3,8 @@
 from harbench.models.contract import Task
 from harbench.models.features import Features
 
+version = 1
+
 
 class HandMade:
     def __init__(self, task: Task) -> None:

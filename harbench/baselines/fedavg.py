@@ -8,6 +8,8 @@ from harbench.baselines import cnn
 from harbench.models.contract import Task
 from harbench.models.neural.federated import FedAvg
 
+version = 1
+
 
 def build(task: Task) -> FedAvg:
     return FedAvg(cnn.build(task), task)

@@ -13,6 +13,8 @@ from harbench.models.neural.examples import Examples
 from harbench.models.neural.federated import FedAvg
 from harbench.models.neural.head import fit_head, with_new_head
 
+version = 1
+
 
 class FedPer(FedAvg):
     def personal(self) -> Sequence[str]:

@@ -8,6 +8,8 @@ from harbench.baselines import cnn
 from harbench.models.contract import Task
 from harbench.models.neural.federated import Client, FedAvg, State
 
+version = 1
+
 
 class FedProx(FedAvg):
     mu = 0.1

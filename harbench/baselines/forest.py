@@ -5,9 +5,11 @@ Breiman, Random forests, Machine Learning, 2001.
 
 from sklearn.pipeline import make_pipeline
 
+from harbench.models.classical.forest import RepeatableForest
 from harbench.models.contract import Estimator, Task
 from harbench.models.features import Features
-from harbench.models.forest import RepeatableForest
+
+version = 1
 
 
 def build(task: Task) -> Estimator:

@@ -9,6 +9,8 @@ from sklearn.pipeline import make_pipeline
 from harbench.models.contract import Estimator, Task
 from harbench.models.features import Features
 
+version = 1
+
 
 def build(task: Task) -> Estimator:
     boosting = HistGradientBoostingClassifier(

@@ -6,9 +6,11 @@ Proceedings of the IEEE, 1989.
 
 from sklearn.pipeline import make_pipeline
 
+from harbench.models.classical.hmm import HiddenMarkov
 from harbench.models.contract import Estimator, Task
 from harbench.models.features import ChannelScaler
-from harbench.models.hmm import HiddenMarkov
+
+version = 1
 
 
 def build(task: Task) -> Estimator:

@@ -12,10 +12,12 @@ from sklearn.cluster import KMeans
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from harbench.models.classical.neighbours import Neighbours
 from harbench.models.contract import Estimator, Task
 from harbench.models.features import Features
-from harbench.models.neighbours import Neighbours
 from harbench.schema.arrays import Floats, Ints
+
+version = 1
 
 
 class Prototypes(ClassifierMixin, BaseEstimator):

@@ -6,9 +6,11 @@ Cover and Hart, Nearest neighbor pattern classification, IEEE Transactions on In
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from harbench.models.classical.neighbours import Neighbours
 from harbench.models.contract import Estimator, Task
 from harbench.models.features import Features
-from harbench.models.neighbours import Neighbours
+
+version = 1
 
 
 def build(task: Task) -> Estimator:

@@ -10,6 +10,8 @@ from sklearn.preprocessing import StandardScaler
 from harbench.models.contract import Estimator, Task
 from harbench.models.features import Features
 
+version = 1
+
 
 def build(task: Task) -> Estimator:
     regression = LogisticRegression(C=0.1, class_weight="balanced", tol=1e-3, max_iter=1000)

@@ -7,6 +7,8 @@ from sklearn.dummy import DummyClassifier
 
 from harbench.models.contract import Estimator, Task
 
+version = 1
+
 
 def build(task: Task) -> Estimator:
     model: Estimator = DummyClassifier(strategy="prior")

@@ -6,10 +6,12 @@ classification, KDD, 2021.
 
 from sklearn.pipeline import make_pipeline
 
+from harbench.models.classical.minirocket import MiniRocket
+from harbench.models.classical.ridge import StreamedRidge
 from harbench.models.contract import Estimator, Task
 from harbench.models.features import ChannelScaler
-from harbench.models.minirocket import MiniRocket
-from harbench.models.ridge import StreamedRidge
+
+version = 1
 
 
 def build(task: Task) -> Estimator:

@@ -10,6 +10,8 @@ from sklearn.preprocessing import StandardScaler
 from harbench.models.contract import Estimator, Task
 from harbench.models.features import Features
 
+version = 1
+
 
 def build(task: Task) -> Estimator:
     # Without a floor on the variance, a feature that is constant within a class would overrule the rest.

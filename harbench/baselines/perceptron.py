@@ -11,6 +11,8 @@ from sklearn.preprocessing import StandardScaler
 from harbench.models.contract import Estimator, Task
 from harbench.models.features import Features
 
+version = 1
+
 
 def build(task: Task) -> Estimator:
     model: Estimator = make_pipeline(Features(task), StandardScaler(), Perceptron(random_state=task.seed))

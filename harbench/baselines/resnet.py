@@ -11,6 +11,8 @@ from torch import Tensor, nn
 from harbench.models.contract import Task
 from harbench.models.neural.layers import MeanAndLast, convolution, stem
 
+version = 1
+
 
 class Block(nn.Module):
     def __init__(self, inputs: int, outputs: int, stride: int) -> None:

@@ -11,6 +11,8 @@ from harbench.models.contract import Task
 from harbench.models.neural.federated import Client, FedAvg, State, size
 from harbench.schema.arrays import Floats, Ints, Names
 
+version = 1
+
 
 class Scaffold(FedAvg):
     """A control variate that is missing is zero."""

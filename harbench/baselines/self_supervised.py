@@ -25,6 +25,8 @@ from harbench.models.neural.recipe import Recipe
 from harbench.models.neural.trainer import Trainer, checked_examples
 from harbench.schema.arrays import Floats, Ints, Names
 
+version = 1
+
 PRETRAINING = Recipe(epochs=12, max_steps=600)
 POOL_STEPS = 3000
 TEMPERATURE = 0.2

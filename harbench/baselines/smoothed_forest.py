@@ -4,6 +4,8 @@ from harbench.baselines import forest
 from harbench.models.contract import Task
 from harbench.models.smoothing import Smoothed
 
+version = 1
+
 
 def build(task: Task) -> Smoothed:
     return Smoothed(forest.build(task))

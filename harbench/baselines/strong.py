@@ -13,6 +13,8 @@ convolutional neural networks, ICMI, 2017.
 from harbench.models.contract import Estimator, Task
 from harbench.models.strong.ensemble import Strong
 
+version = 1
+
 
 def build(task: Task) -> Estimator:
     return Strong(task)

@@ -7,9 +7,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from harbench.models.classical.thinning import Thinned
 from harbench.models.contract import Estimator, Task
 from harbench.models.features import Features
-from harbench.models.thinning import Thinned
+
+version = 1
 
 
 def build(task: Task) -> Estimator:

@@ -11,6 +11,8 @@ from torch import Tensor, nn
 from harbench.models.contract import Task
 from harbench.models.neural.layers import MeanAndLast, stem
 
+version = 1
+
 WIDTH = 32
 
 

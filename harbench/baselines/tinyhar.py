@@ -14,6 +14,8 @@ from harbench.models.neural.layers import convolution, stride_for
 from harbench.models.neural.paper_tinyhar import SHORTEST_WINDOW, PaperTinyHAR
 from harbench.models.neural.sizes import wants_paper
 
+version = 1
+
 FILTERS = 16
 MOST_CHANNELS = 9
 

@@ -19,6 +19,8 @@ from harbench.models.neural.loop import WeightedLoss, optimise, outputs
 from harbench.models.neural.recipe import Recipe
 from harbench.models.neural.trainer import FEW_WINDOWS, Trainer
 
+version = 1
+
 SIZE = 32
 MARGIN = 0.4
 NEIGHBOURS = 128

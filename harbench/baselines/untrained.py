@@ -13,6 +13,8 @@ from harbench.models.neural.encoder import Encoder, without_labels
 from harbench.models.neural.examples import Examples
 from harbench.schema.arrays import Floats, Names
 
+version = 1
+
 WIDTH = 8 * 64
 
 

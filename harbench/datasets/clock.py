@@ -18,20 +18,20 @@ LONGEST_DELAY = SECOND
 LOSS = SECOND * 15 // 100
 
 
-class Run(NamedTuple):
+class Segment(NamedTuple):
     """Rows of the input between two resets, in time order, and their strictly rising times on its clock."""
 
     rows: Ints
     t: Ints
 
 
-def repair_clock(t: Ints, values: Floats, repairs: Repairs, period: int | None = None) -> list[Run]:
+def repair_clock(t: Ints, values: Floats, repairs: Repairs, period: int | None = None) -> list[Segment]:
     """Splits at resets, sorts within each run, drops exact repeats and spreads ties. Gaps stay as they are.
 
     `values` is (samples, columns): all that tells two samples apart. `period` is by default estimated.
     """
     if (t[1:] > t[:-1]).all():
-        return [Run(np.arange(len(t)), t)] if len(t) else []
+        return [Segment(np.arange(len(t)), t)] if len(t) else []
     originals = _first_equal_rows(t, values)
     kept = np.flatnonzero(~_replayed(t, originals))
     period = period or usual_period(t[kept])
@@ -45,7 +45,7 @@ def repair_clock(t: Ints, values: Floats, repairs: Repairs, period: int | None =
         repairs["shared timestamp spread out"] += int((np.diff(t[rows]) == 0).sum())
         # Ties with less than a nanosecond each push the following samples on.
         count = np.arange(len(rows))
-        runs.append(Run(rows, np.maximum.accumulate(spread_ties(t[rows], period) - count) + count))
+        runs.append(Segment(rows, np.maximum.accumulate(spread_ties(t[rows], period) - count) + count))
     repairs["clock reset"] += len(resets)
     repairs["repeated sample dropped"] += len(t) - sum(len(run.rows) for run in runs)
     return runs

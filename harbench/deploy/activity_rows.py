@@ -19,7 +19,7 @@ Row = dict[str, Any]
 
 def window_rows(labelled: Iterable[Labelled], classes: Sequence[str], *, every_class: bool) -> Iterator[Row]:
     for one in labelled:
-        times = zip(one.run.clock.shown(one.run.start), one.run.clock.shown(one.run.end), strict=True)
+        times = zip(one.span.clock.shown(one.span.start), one.span.clock.shown(one.span.end), strict=True)
         for at, (start, end) in enumerate(times):
             yield _span(one, slice(at, at + 1), start, end, classes, every_class)
 
@@ -27,7 +27,7 @@ def window_rows(labelled: Iterable[Labelled], classes: Sequence[str], *, every_c
 def bout_rows(labelled: Iterable[Labelled], classes: Sequence[str], *, every_class: bool) -> Iterator[Row]:
     """Neighbouring windows of one class. No bout crosses a gap."""
     for one in labelled:
-        edges = one.run.clock.shown(one.edges)
+        edges = one.span.clock.shown(one.edges)
         for rows in one.stretches():
             seconds = round(int(one.edges[rows.stop] - one.edges[rows.start]) / SECOND, 6)
             span = _span(one, rows, edges[rows.start], edges[rows.stop], classes, every_class)
@@ -38,7 +38,7 @@ def day_rows(labelled: Iterable[Labelled], classes: Sequence[str]) -> Iterator[R
     """A subject's files count together where they have dates."""
     totals: dict[tuple[tuple[str, str], ...], Counter[int]] = {}
     for one in labelled:
-        days = one.run.clock.days(one.edges[:-1])
+        days = one.span.clock.days(one.edges[:-1])
         for rows in one.stretches(days):
             key = tuple(whose_day(one, int(days[rows.start])).items())
             length = int(one.edges[rows.stop] - one.edges[rows.start])
@@ -50,9 +50,9 @@ def day_rows(labelled: Iterable[Labelled], classes: Sequence[str]) -> Iterator[R
 
 def whose_day(one: Labelled, day: int) -> dict[str, str]:
     who = _who(one)
-    if one.run.subject and one.run.clock.has_dates:
+    if one.span.subject and one.span.clock.has_dates:
         del who["file"]
-    return who | {"day": one.run.clock.day_name(day)}
+    return who | {"day": one.span.clock.day_name(day)}
 
 
 def as_json(rows: Iterable[Row]) -> bytes:
@@ -70,7 +70,7 @@ def as_csv(rows: Iterable[Row]) -> bytes:
 
 
 def _who(one: Labelled) -> dict[str, str]:
-    return {"file": one.run.file} | ({"subject": one.run.subject} if one.run.subject else {})
+    return {"file": one.span.file} | ({"subject": one.span.subject} if one.span.subject else {})
 
 
 def _span(

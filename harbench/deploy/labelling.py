@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from harbench.deploy.new_recordings import Run, check_servable, new_windows
+from harbench.deploy.new_recordings import Span, check_servable, new_windows
 from harbench.deploy.pickling import restoring_job
 from harbench.deploy.saved_model import SavedModel, read_saved
 from harbench.errors import ModelError
-from harbench.evaluation.answers import Chances, checked_labels
-from harbench.evaluation.workers.local import LocalWorkers
+from harbench.evaluation.backends.local import LocalWorkers
+from harbench.evaluation.worker.answers import Predictor, checked_labels
 from harbench.importing.options import Options
 from harbench.models.contract import Task
 from harbench.schema.arrays import Floats, Ints
@@ -23,7 +23,7 @@ from harbench.tasks.lazy import LazyWindows
 
 @dataclass(frozen=True)
 class Labelled:
-    run: Run
+    span: Span
     y: Ints
     probabilities: Floats | None  # (windows, classes)
     edges: Ints  # window k speaks for the time from edges[k] to edges[k + 1], so no moment counts twice
@@ -44,36 +44,38 @@ class SavedLabeller:
         windows = new_windows(files, options, self.saved.input)
         for note in windows.notes:
             say(note)
-        return label_runs(self.folder, self.saved, windows.runs, windows.placement)
+        return label_spans(self.folder, self.saved, windows.spans, windows.placement)
 
 
-def label_runs(folder: Path, saved: SavedModel, runs: Sequence[Run], placement: str | None) -> list[Labelled]:
+def label_spans(
+    folder: Path, saved: SavedModel, spans: Sequence[Span], placement: str | None
+) -> list[Labelled]:
     mean = np.array(saved.input.means, np.float32)[:, None]
-    ask = partial(_ask, [run.X.filled(mean) for run in runs], saved)
+    ask = partial(_ask, [span.X.filled(mean) for span in spans], saved)
     with closing(LocalWorkers()) as workers:
-        answers = workers.run(restoring_job(folder, saved, ask, placement)).extra
+        answers = workers.run(restoring_job(folder, saved, ask, placement)).result
     return [
-        Labelled(run, y, given, edges_of(run, causal=saved.input.causal))
-        for run, (y, given) in zip(runs, answers, strict=True)
+        Labelled(span, y, given, edges_of(span, causal=saved.input.causal))
+        for span, (y, given) in zip(spans, answers, strict=True)
     ]
 
 
-def edges_of(run: Run, *, causal: bool) -> Ints:
+def edges_of(span: Span, *, causal: bool) -> Ints:
     """A causal model names the activity at a window's end, and any other that of the whole window."""
-    between = run.end[:-1] if causal else run.end[:-1] + (run.start[1:] - run.end[:-1]) // 2
-    return np.concatenate([run.start[:1], between, run.end[-1:]])
+    between = span.end[:-1] if causal else span.end[:-1] + (span.start[1:] - span.end[:-1]) // 2
+    return np.concatenate([span.start[:1], between, span.end[-1:]])
 
 
-def _ask(runs: Sequence[LazyWindows], saved: SavedModel, model: Any, task: Task) -> list[tuple[Ints, Any]]:
+def _ask(spans: Sequence[LazyWindows], saved: SavedModel, model: Any, task: Task) -> list[tuple[Ints, Any]]:
     """Runs in the worker."""
     classes, answers = len(task.classes), list[tuple[Ints, Any]]()
-    for X in runs:
+    for X in spans:
         if saved.input.causal and hasattr(model, "predict_sequence"):
             answers.append((checked_labels(model.predict_sequence(np.asarray(X)), len(X), classes), None))
             continue
-        chances = Chances(model, len(X), classes, np.array(saved.trained_classes))
-        y = [chances.predict(X[rows], np.arange(rows.start, rows.stop)) for rows in X.blocks()]
-        if chances.problem:
-            raise ModelError(chances.problem)
-        answers.append((np.concatenate(y), chances.values))
+        predictor = Predictor(model, len(X), classes, np.array(saved.trained_classes))
+        y = [predictor.predict(X[rows], np.arange(rows.start, rows.stop)) for rows in X.blocks()]
+        if predictor.problem:
+            raise ModelError(predictor.problem)
+        answers.append((np.concatenate(y), predictor.values))
     return answers

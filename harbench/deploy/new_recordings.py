@@ -12,6 +12,7 @@ from harbench.deploy.saved_model import Input
 from harbench.deploy.wall_clock import WallClock
 from harbench.errors import HarbenchError
 from harbench.hub.convert import write_tables
+from harbench.hub.shared_arrays import SharedArrays
 from harbench.hub.stored import StoredDataset
 from harbench.importing.captures import find_file_sets
 from harbench.importing.formats import Reading
@@ -23,7 +24,6 @@ from harbench.schema.arrays import Floats, Ints
 from harbench.tasks.causal import causal_stretches
 from harbench.tasks.lazy import LazyWindows, missing_share
 from harbench.tasks.stretches import native_rate, stretches
-from harbench.tasks.tapes import TapeMaker
 
 _OPTIONS = {"acceleration": "--acc", "angular_velocity": "--gyro"}
 _NOT_SERVED = {
@@ -35,7 +35,7 @@ _NOT_SERVED = {
 
 
 @dataclass(frozen=True)
-class Run:
+class Span:
     """The consecutive windows of a stretch without a gap. Times are nanoseconds on the file's clock."""
 
     file: str
@@ -49,7 +49,7 @@ class Run:
 
 @dataclass(frozen=True)
 class NewWindows:
-    runs: list[Run]
+    spans: list[Span]
     notes: list[str]
     placement: str | None  # where the user says that it was worn
 
@@ -81,7 +81,7 @@ def new_windows(given: Sequence[Path], options: Options, expects: Input, *, wear
 
     `wear` looks for time off the body, for a model of one accelerometer.
     """
-    runs: list[Run] = []
+    spans: list[Span] = []
     with scratch_space() as unpacked:
         finding = Reading()
         file_sets = find_file_sets(given, options, finding, unpacked)
@@ -94,18 +94,18 @@ def new_windows(given: Sequence[Path], options: Options, expects: Input, *, wear
                     [file_set], unlabelled, Reading(options.encoding, options.sheet), scratch
                 )
                 channels = [_match(wanted, signals.channels, name) for wanted in expects.channels]
-                found = _runs(name, signals, channels, expects, options.streams[0].timing.zone, wear)
+                found = _spans(name, signals, channels, expects, options.streams[0].timing.zone, wear)
             if not found:
                 raise HarbenchError(
                     f"{name} has no stretch of {expects.length / expects.rate:g} s without a gap, which is "
                     "the length of one window. Record for longer, or leave that file out."
                 )
-            runs += found
+            spans += found
             notes += [f"{name}: {note}" for note in _notes(signals, channels, found, expects)]
     placements, worn = {one.placement for one in expects.channels if one.placement}, channels[0].placement
     if worn and placements and worn not in placements:
         notes.append(f"The model was trained at the {', '.join(sorted(placements))}, not the {worn}.")
-    return NewWindows(runs, notes, worn)
+    return NewWindows(spans, notes, worn)
 
 
 def _kind(channel: Channel) -> tuple[str, str | None]:
@@ -130,9 +130,9 @@ def _match(wanted: Channel, given: Sequence[Channel], name: str) -> Channel:
     return found
 
 
-def _runs(
+def _spans(
     name: str, signals: Signals, channels: Sequence[Channel], expects: Input, zone: str | None, wear: bool
-) -> list[Run]:
+) -> list[Span]:
     """Through the same tables and cutters as a stored dataset, so that the model meets what it learnt on."""
     about = Description(
         id="recording",
@@ -147,7 +147,7 @@ def _runs(
     folder = signals.scratch.path()
     folder.mkdir()
     dataset = StoredDataset(about, write_tables(about, signals.recordings(), Counter(), folder), folder)
-    tapes, found = TapeMaker(), []
+    stretches, found = SharedArrays(), []
     for number, capture in enumerate(signals.captures):
         clock = WallClock(capture.clock, zone, capture.origin)
         raw = wear and dataset.signal(number, channels[0].stream, [channel.name for channel in channels])
@@ -155,12 +155,12 @@ def _runs(
         for edges, values in _steps(dataset, number, channels, signals, expects):
             if values.shape[1] >= length:
                 first: Ints = np.arange(0, values.shape[1] - length + 1, hop)
-                tapes.add(values)
+                stretches.add(values)
                 start, end = (capture.origin + edges[steps] for steps in (first, first + length))
                 found.append((capture.subject, first, start, end, clock, [capture.origin + t for t in hours]))
     return [
-        Run(name, subject, LazyWindows.on([tape], [first], length), start, end, clock, hours)
-        for tape, (subject, first, start, end, clock, hours) in zip(tapes.finish(), found, strict=True)
+        Span(name, subject, LazyWindows.on([values], [first], length), start, end, clock, hours)
+        for values, (subject, first, start, end, clock, hours) in zip(stretches.finish(), found, strict=True)
     ]
 
 
@@ -180,7 +180,7 @@ def _steps(
 
 
 def _notes(
-    signals: Signals, channels: Sequence[Channel], runs: Sequence[Run], expects: Input
+    signals: Signals, channels: Sequence[Channel], spans: Sequence[Span], expects: Input
 ) -> Iterator[str]:
     yield from (f"{kind}: {count:,}" for kind, count in signals.repairs.items())
     if unused := {one.quantity for one in signals.channels} - {one.quantity for one in channels}:
@@ -188,5 +188,5 @@ def _notes(
     slowest = min(channel.rate or expects.rate for channel in channels)
     if slowest < 0.95 * expects.rate:
         yield f"{slowest:g} Hz is below the model's {expects.rate:g} Hz, so fast movement is missing."
-    if share := missing_share([run.X for run in runs]):
+    if share := missing_share([span.X for span in spans]):
         yield f"{share:.1%} of the values are missing, and take the training mean."

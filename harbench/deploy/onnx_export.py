@@ -13,7 +13,7 @@ import numpy as np
 
 from harbench.deploy.saved_model import Input, OnnxCheck
 from harbench.errors import NotApplicable
-from harbench.evaluation.answers import labels, network_of, probabilities
+from harbench.evaluation.worker.answers import labels, network_of, probabilities
 from harbench.models.contract import Task
 from harbench.schema.arrays import Floats
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
+from harbench.deploy import migrations
 from harbench.errors import HarbenchError
 from harbench.models.contract import Task
 from harbench.results.record import Hardware
@@ -14,7 +15,7 @@ from harbench.schema import Channel
 from harbench.schema.tasks import Overrides
 from harbench.versioned import Format
 
-FORMAT = 2
+FORMAT = 3
 DESCRIPTION, PICKLE, CODE, ONNX = "model.json", "model.pickle", "source", "model.onnx"
 TRUST = (
     "A saved model holds a pickle and Python files, which run when it is used. Use only one that you trust."
@@ -73,8 +74,8 @@ class SavedModel(Strict, frozen=True, kw_only=True):
     code: Code
     folder: str  # the model's own, within `source`
     files: tuple[str, ...]  # its code, within that
-    other_files: dict[str, str]  # what it read, within `source`, each with a digest of the original's path
-    working_folder: str | None  # within `source`, if it reads files by relative paths
+    other_files: tuple[str, ...]  # those that it declared, within `source`
+    old_paths: migrations.OldPaths | None = None
     imports: tuple[str, ...]
     cost: DeviceCost
     onnx: OnnxCheck | None = None
@@ -87,17 +88,11 @@ class SavedModel(Strict, frozen=True, kw_only=True):
         return Task(self.classes, self.input.channels, self.input.rate, self.input.length, self.seed)
 
 
-def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
-    if isinstance(fields.get("code"), dict):
-        fields["code"]["entry"] = fields.pop("entry", None)
-    return fields | {"params": {}, "overrides": {}, "folder": ".", "other_files": {}, "working_folder": None}
-
-
 _FORMAT = Format(
     noun="a saved model's description",
     content=SavedModel,
     version=FORMAT,
-    migrations={1: _from_format_1},
+    migrations={1: migrations.description_from_1, 2: migrations.description_from_2},
     max_bytes=8 * 2**20,
     remedy="Save the model again.",
 )

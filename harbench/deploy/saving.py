@@ -1,10 +1,11 @@
 """Fits a model on all of a task's windows and keeps it, for `evaluate --save-model`."""
 
+import os
 import shutil
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +13,6 @@ import numpy as np
 from msgspec import structs
 
 from harbench.deploy import onnx_export
-from harbench.deploy.kept_files import KeptFiles
 from harbench.deploy.pickling import pickled, restoring_job
 from harbench.deploy.saved_model import (
     CODE,
@@ -26,144 +26,142 @@ from harbench.deploy.saved_model import (
     read_saved,
 )
 from harbench.errors import Failure, HarbenchError
-from harbench.evaluation.evaluate import Plan
-from harbench.evaluation.job import Query, Workers
-from harbench.evaluation.model_files import identify, path_digest
+from harbench.evaluation.backends import Workers
 from harbench.evaluation.packing import channel_means, pack
-from harbench.evaluation.tuning import best, candidates
-from harbench.evaluation.workers.local import LocalWorkers
+from harbench.evaluation.plan import Data, Datasets
+from harbench.evaluation.results_folder import EARLIER
+from harbench.evaluation.trial import best, candidates
+from harbench.evaluation.worker.fitting import fit, tested
+from harbench.evaluation.worker.job import Fitted, Job, Query, TrainingSet
+from harbench.evaluation.worker.room import Room
 from harbench.hub.atomic import write_atomically
-from harbench.models.code import ModelCode
+from harbench.hub.staging import Staging, write_files
+from harbench.models.bundle import Bundle
 from harbench.notices import log
-from harbench.protocols.trials import Rows, Study, Test, Trial, View
+from harbench.protocols.trials import DataSpec, Rows, Trial
 from harbench.results.record import Record
-from harbench.results.run import Run, canonical, configuration
+from harbench.results.run import Run, canonical
 from harbench.schema.arrays import Floats
 from harbench.tasks.lazy import LazyWindows
 from harbench.tasks.timelines import Timeline
 from harbench.tasks.windows import Windows
+from harbench.text import listed
 
 MODELS = "models"
 _CHECKED_WINDOWS = 2048
 
 
-@dataclass(frozen=True)
-class _AllData:
-    """The windows from which a protocol draws its training rows, whole."""
-
-    name: tuple[str, ...]
-    views: tuple[View, ...]
-    rows: Rows
-    like: Test  # how the protocol questions a model
-
-
 def save_models(
-    plan: Plan, records: Sequence[Record], out: Path, timeout: float | None, device: str | None
+    records: Sequence[Record], bundles: Sequence[Bundle], datasets: Datasets, workers: Workers, out: Path
 ) -> tuple[list[Path], list[Failure]]:
     """A folder for each model and each set of data that it was trained on for a score, at the first seed."""
+    bundle_of = {(bundle.name, canonical([bundle.params, bundle.grid])): bundle for bundle in bundles}
     folders, failures = [], []
-    with closing(LocalWorkers(1, timeout, device=device)) as workers:
-        for data, code in ((data, code) for data in _all_data(plan) for code in plan.codes):
-            if (run := next((record for record in records if _trained(record, code, data)), None)) is None:
-                continue
-            folder = out / MODELS / run.stem(run.model, run.protocol, *data.name)
-            log.info(f"{run.label} on {'.'.join(data.name)}: fitting on all {len(data.rows):,} windows")
-            try:
-                saved, X = _fit_and_write(_settled(code, run, data, workers), run, data, workers, folder)
-                _check_and_export(folder, saved, X, workers)
-            except HarbenchError as error:
-                log.error(f"failed: saving {folder.name}: {error}")
-                failures.append(Failure(folder.name, str(error)))
-            else:
-                folders.append(folder)
+    for name, run, whole in _whole_trainings(records, datasets):
+        folder, bundle = out / MODELS / run.stem(run.model, run.protocol, *name), bundle_of[run.configuration]
+        log.info(f"{run.label} on {'.'.join(name)}: fitting on all {len(whole.train):,} windows")
+        try:
+            if bundle.grid:  # it is tuned once more, on all of the data
+                bundle = bundle.at(best(candidates(whole, bundle, run.seed, lambda job, _: workers.run(job))))
+            saved, X = _fit_and_write(bundle, run, whole, workers, folder)
+            _check_and_export(folder, saved, X, workers)
+        except HarbenchError as error:
+            log.error(f"failed: saving {folder.name}: {error}")
+            failures.append(Failure(folder.name, str(error)))
+        else:
+            folders.append(folder)
     return folders, failures
 
 
-def _all_data(plan: Plan) -> Iterator[_AllData]:
+def _whole_trainings(
+    records: Sequence[Record], datasets: Datasets
+) -> Iterator[tuple[tuple[str, ...], Run, Trial]]:
+    """A name for each, and a trial that trains on all the windows from which the protocol draws its own."""
     done = set()
-    for study in plan.studies():
-        if not isinstance(study, Study):
-            continue
-        drawn = {id(trial.train.windows): trial for trial in study.trials}
-        for trial in drawn.values():
-            views, windows = trial.tests[0].cell.train, trial.train.windows
-            name: tuple[str, ...] = ("+".join(view.name for view in views), views[0].task.name)
-            if len(drawn) > 1:
+    for split in Data(datasets).splits(records):
+        by_sources = {trial.sources: trial for trial in split.trials}
+        for sources, trial in by_sources.items():
+            windows = trial.train.windows
+            name: tuple[str, ...] = ("+".join(source.name for source in sources), sources[0].task.name)
+            if len(by_sources) > 1:
                 name += (str(windows.channels[0].placement),)  # one task at several placements
-            if (key := (name, canonical(views[0].overrides))) not in done:
-                done.add(key)
-                yield _AllData(name, views, Rows.all(trial.train.dataset, windows), trial.tests[0])
+            for run in split.runs:
+                if (key := (name, run.configuration, canonical(run.overrides))) not in done:
+                    done.add(key)
+                    yield name, run, Trial(sources, Rows.all(trial.train.dataset, windows), trial.tests[:1])
 
 
-def _trained(run: Run, code: ModelCode, data: _AllData) -> bool:
-    first = data.views[0]
-    return (
-        run.configuration == configuration(code.name, code.params, code.grid)
-        and run.train == [view.name for view in data.views]
-        and (run.task, run.overrides) == (first.task.name, first.overrides)
+def _fit_and_pickle(
+    training: TrainingSet, X: Floats, mean: Floats, placement: str | None, bundle: Bundle, room: Room
+) -> tuple[Fitted, bytes]:
+    """In the worker. `X` is some of the training windows."""
+    timed = [Query(LazyWindows.of(X[:16]), placement=placement)]
+    trained = fit(training, timed, bundle, room)
+    spread, seen, entry = (
+        X.std(axis=(0, 2))[:, None],
+        np.unique(training.y).tolist(),
+        room.model_folder / bundle.entry,
     )
-
-
-def _settled(code: ModelCode, run: Run, data: _AllData, workers: Workers) -> ModelCode:
-    """A grid is tuned once more, on all of the data."""
-    if not code.grid:
-        return code
-    return code.at(best(candidates(Trial(data.rows, (data.like,)), code, run.seed, workers.run)))
+    fitted = tested(trained, training, timed, bundle, room)
+    return fitted, pickled(trained.model, trained.task, mean, spread, seen, entry, room)
 
 
 def _fit_and_write(
-    code: ModelCode, run: Run, data: _AllData, workers: Workers, folder: Path
+    bundle: Bundle, run: Run, whole: Trial, workers: Workers, folder: Path
 ) -> tuple[SavedModel, Floats]:
     """Also returns some of the training windows, to check the saved model on."""
-    job, windows = pack(Trial(data.rows, ()), code, run.seed), data.rows.windows
-    assert job.training
-    X = job.training.X[:: -(-len(windows) // _CHECKED_WINDOWS)]
-    mean, seen = channel_means(windows.lazy), tuple(np.unique(windows.y).tolist())
-    keep = partial(pickled, code, mean, X.std(axis=(0, 2))[:, None], seen)
-    timed = Query(LazyWindows.of(X[:16]), placement=data.rows.placement)
-    outcome = workers.run(replace(job, queries=(timed,), then=keep))
-    kept = KeptFiles.of(code, outcome.reads)
-    parameters, multiply_adds = (outcome.figures.get(name) for name in ("parameters", "multiply_adds"))
+    (training, _), windows = pack(replace(whole, tests=()), run.seed), whole.train.windows
+    X, mean = training.X[:: -(-len(windows) // _CHECKED_WINDOWS)], channel_means(windows.lazy)
+    outcome = workers.run(Job(bundle, partial(_fit_and_pickle, training, X, mean, whole.train.placement)))
+    fitted, content = outcome.result
+    if outcome.outside_files:
+        log.warning(
+            f"{folder.name} is saved without {listed(outcome.outside_files)}, which it does not declare."
+        )
+    # The files keep their places around the code, so that relative paths hold.
+    places = {name: Path(os.path.normpath(bundle.folder / name)) for name in (*bundle.code, *bundle.files)}
+    root = os.path.commonpath([bundle.folder, *(path.parent for path in places.values())])
+    within = {name: path.relative_to(root).as_posix() for name, path in places.items()}
+    parameters, multiply_adds = (fitted.figures.get(name) for name in ("parameters", "multiply_adds"))
     saved = SavedModel(
         model=run.model,
-        params=code.params,
+        params=bundle.params,
         protocol=run.protocol,
         task=run.task,
         overrides=run.overrides,
         seed=run.seed,
         classes=windows.classes,
-        trained_classes=seen,
-        input=_input(data.views[0], windows, mean),
+        trained_classes=tuple(np.unique(windows.y).tolist()),
+        input=_input(whole.sources[0], windows, mean),
         windows=len(windows),
-        fingerprints={view.dataset.id: view.dataset.fingerprint for view in data.views},
-        task_versions={view.name: view.task.version for view in data.views},
-        code=identify(code, outcome.reads.files),
-        folder=kept.name(code.folder),
-        files=tuple(sorted(code.files)),
-        other_files={kept.name(path): path_digest(path) for path in kept.contents},
-        working_folder=kept.name(Path.cwd()) if outcome.reads.from_working_folder else None,
-        imports=tuple(sorted(code.libraries)),
+        fingerprints={source.dataset.id: source.dataset.fingerprint for source in whole.sources},
+        task_versions={source.name: source.task.version for source in whole.sources},
+        code=run.code,
+        folder=bundle.folder.relative_to(root).as_posix(),
+        files=tuple(sorted(bundle.code)),
+        other_files=tuple(sorted(within[name] for name in bundle.files)),
+        imports=tuple(sorted(bundle.libraries)),
         cost=DeviceCost(
             parameters=None if parameters is None else round(parameters),
             multiply_adds=None if multiply_adds is None else round(multiply_adds),
-            size_bytes=outcome.size_bytes or len(outcome.extra),
-            latency_ms=round(outcome.answers[0].latency_ms, 4),
+            size_bytes=fitted.size_bytes or len(content),
+            latency_ms=round(fitted.answers[0].latency_ms, 4),
         ),
         libraries=outcome.libraries,
         hardware=outcome.hardware,
     )
-    contents = kept.contents | {code.folder / name: text for name, text in code.files.items()}
-    files = {f"{CODE}/{kept.name(path)}": content for path, content in contents.items()}
-    _write(folder, saved, files | {PICKLE: outcome.extra, DESCRIPTION: encode_saved(saved)})
+    contents = bundle.code | {name: file.content.values.tobytes() for name, file in bundle.files.items()}
+    files = {f"{CODE}/{within[name]}": text for name, text in contents.items()}
+    _write(folder, saved, files | {PICKLE: content, DESCRIPTION: encode_saved(saved)})
     return saved, X
 
 
-def _input(view: View, windows: Windows, mean: Floats) -> Input:
-    slides = view.dataset.description.modality != "home"
+def _input(spec: DataSpec, windows: Windows, mean: Floats) -> Input:
+    slides = spec.dataset.description.modality != "home"
     return Input(
-        kind=str(view.task.__struct_config__.tag),
+        kind=str(spec.task.__struct_config__.tag),
         causal=isinstance(windows, Timeline),
-        resampled=getattr(view.task, "rate", None) is not None,
+        resampled=getattr(spec.task, "rate", None) is not None,
         channels=windows.channels,
         rate=windows.rate,
         length=windows.lazy.shape[2],
@@ -174,26 +172,22 @@ def _input(view: View, windows: Windows, mean: Floats) -> Input:
 
 def _write(folder: Path, saved: SavedModel, files: dict[str, bytes]) -> None:
     """Whole or not at all. A model of other code or data under the same name is kept in `earlier/`."""
-    tag = uuid.uuid4().hex[:8]
-    staged, earlier = folder.with_name(f".{tag}.part"), folder.parent / "earlier" / f"{folder.name}.{tag}"
+    staging, earlier = (
+        Staging(folder.parent),
+        folder.parent / EARLIER / f"{folder.name}.{uuid.uuid4().hex[:8]}",
+    )
     try:
-        for name, content in files.items():
-            write_atomically(staged / name, content)
-        if saved.working_folder:
-            (staged / CODE / saved.working_folder).mkdir(parents=True, exist_ok=True)
-        if folder.exists():
-            earlier.parent.mkdir(exist_ok=True)
-            folder.rename(earlier)
-        staged.rename(folder)
+        with staging.locked(), staging.staged() as staged:
+            write_files(staged / folder.name, files)
+            if folder.exists():
+                earlier.parent.mkdir(exist_ok=True)
+                folder.rename(earlier)
     finally:
-        shutil.rmtree(staged, ignore_errors=True)
+        staging.remove_lock()
     with suppress(HarbenchError, OSError):
         old = read_saved(earlier)
-        if (
-            saved.code.sha256
-            and old.code.sha256 == saved.code.sha256
-            and old.fingerprints == saved.fingerprints
-        ):
+        is_same_code = saved.code.kind != "memory" and old.code.digest == saved.code.digest
+        if is_same_code and old.fingerprints == saved.fingerprints:
             shutil.rmtree(earlier)
             earlier.parent.rmdir()
 
@@ -201,7 +195,7 @@ def _write(folder: Path, saved: SavedModel, files: dict[str, bytes]) -> None:
 def _check_and_export(folder: Path, saved: SavedModel, X: Floats, workers: Workers) -> None:
     """From the folder, in a new worker, which proves that it can be used."""
     try:
-        export = workers.run(restoring_job(folder, saved, partial(onnx_export.export, X, saved.input))).extra
+        export = workers.run(restoring_job(folder, saved, partial(onnx_export.export, X, saved.input))).result
     except HarbenchError as error:
         raise HarbenchError(
             f"{folder} was written, but does not work from there. If the model needs further files, "

@@ -1,24 +1,26 @@
 """Tries a model against the contract on a few real windows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
-from harbench.errors import ModelError, NotApplicable
-from harbench.evaluation.job import Job, Query, Workers
+from harbench.errors import ModelError
+from harbench.evaluation.backends.local import LocalWorkers
 from harbench.evaluation.packing import pack
-from harbench.evaluation.workers.local import LocalWorkers
-from harbench.models.code import ModelCode
+from harbench.evaluation.worker.answers import needs_predict_sequence
+from harbench.evaluation.worker.fitting import fit_and_test
+from harbench.evaluation.worker.job import Fitted, Job, Query, TrainingSet
+from harbench.models.bundle import Bundle
 from harbench.protocols.folds import share_of, split
-from harbench.protocols.trials import Cell, Test, Trial, View
-from harbench.schema.arrays import Floats
+from harbench.protocols.trials import DataSpec, Test, Trial
+from harbench.text import listed
 
 _WINDOWS = 120
-_RUN = 12  # neighbouring test windows, so that a model which rebuilds their order has some to find
+_NEIGHBOURS = 12  # test windows in a row, so that a model which rebuilds their order has some to find
 
 
 @dataclass(frozen=True)
@@ -27,89 +29,84 @@ class Finding:
     text: str
 
 
-def check(code: ModelCode, view: View, timeout: float | None = None) -> Iterator[Finding]:
-    train, held_out = split(view, view.rows())[0]
+def check(bundle: Bundle, spec: DataSpec, timeout: float | None = None) -> Iterator[Finding]:
+    train, held_out = split(spec, spec.rows())[0]
     train = share_of(train, min(1, _WINDOWS / len(train)), 0)
     stride = max(1, len(held_out) // _WINDOWS)
-    test = held_out.take(np.arange(len(held_out)) // _RUN % stride == 0)
-    job = pack(Trial(train, (Test(Cell((view,), view), test, in_order=True),)), code, 0)
+    test = held_out.take(np.arange(len(held_out)) // _NEIGHBOURS % stride == 0)
+    training, (query,) = pack(Trial((spec,), train, (Test(spec, test, in_order=True),)), 0)
     with closing(LocalWorkers(timeout=timeout)) as workers:
         try:
-            yield from _findings(job, workers)
+            first = workers.run(Job(bundle, partial(fit_and_test, training, _queries(query))))
+            yield from _findings(training, first.result)
+            if first.outside_files:
+                reached = listed(first.outside_files)
+                yield Finding("note", f"It reaches {reached} by an absolute path, so it would be unranked.")
+            again = _second_queries(training, query, first.result)
+            yield from _second_findings(
+                first.result, workers.run(Job(bundle, partial(fit_and_test, training, again))).result
+            )
         except ModelError as error:
             yield Finding("failed", str(error))
 
 
-def _findings(job: Job, workers: Workers) -> Iterator[Finding]:
-    assert job.training
-    (ordered,) = job.queries
-    X, rows = ordered.X, np.arange(len(ordered.X))
+def _queries(ordered: Query) -> list[Query]:
+    """The whole test, parts of it, and last all of it as one recording."""
+    X, query = ordered.X, partial(Query, placement=ordered.placement)
     # Calm windows alone, and lively ones alone, move any statistic of the batch.
-    by_energy = np.argsort(X[:].std(axis=2).sum(axis=1))
-    batches = [rows, rows, rows[::-1], *map(np.sort, np.array_split(by_energy, min(3, len(X))))]
-    in_time_order = np.concatenate(ordered.sequences or [rows])  # joined, so that its class changes
-    query = partial(Query, placement=ordered.placement)
-    as_sequence = query(X, ask=_no_sequence, sequences=[in_time_order])
-    outcome = workers.run(
-        replace(job, queries=(*(query(X.take(batch)) for batch in batches), as_sequence), then=_adapts)
-    )
-    whole, again, reverse, *parts, sequence = outcome.answers
-    yield Finding("ok", f"It fits {job.training.X.shape} windows, and predicts one known class for each.")
+    by_energy = np.array_split(np.argsort(X[:].std(axis=2).sum(axis=1)), min(3, len(X)))
+    in_time_order = np.concatenate(
+        ordered.sequences or [np.arange(len(X))]
+    )  # joined, so that its class changes
+    as_sequence = query(X, ask=needs_predict_sequence, sequences=[in_time_order])
+    return [query(X), *(query(X.take(np.sort(rows))) for rows in by_energy), as_sequence]
 
-    answers = (whole, again, reverse, *parts)
-    transductive = any(answer.transductive for answer in answers)
-    if not transductive and (again.predicted != whole.predicted or any(one.random for one in answers)):
+
+def _findings(training: TrainingSet, fitted: Fitted) -> Iterator[Finding]:
+    """Whether a model is transductive is judged by the worker, as in an evaluation."""
+    *batches, sequence = fitted.answers
+    yield Finding("ok", f"It fits {training.X.shape} windows, and predicts one known class for each.")
+    dependence = {answer.depends_on for answer in batches} - {None}
+    if not dependence and any(answer.random for answer in batches):
         yield Finding("note", "Predictions vary by chance, though not with the other windows in the batch.")
     else:
-        predicted = np.array(whole.predicted)
         yield _verdict(
-            reverse.predicted == predicted[::-1].tolist(),
+            "order" not in dependence,
             "Predictions do not depend on the order of the test batch.",
             "Predictions change with the order of the batch, so it would be marked transductive.",
         )
-        alike = (
-            part.predicted == predicted[at].tolist() for part, at in zip(parts, batches[3:], strict=True)
-        )
         yield _verdict(
-            not transductive and all(alike),
+            not dependence,
             "Predictions do not depend on the other windows in the batch.",
             "Predictions change with the make-up of the test batch, so it would be marked transductive. "
             "Is something normalised or smoothed across test windows?",
         )
-    if whole.no_probabilities:
-        yield Finding("failed", whole.no_probabilities)
-    elif whole.probabilities:
+    if batches[0].no_probabilities:
+        yield Finding("failed", batches[0].no_probabilities)
+    elif batches[0].probabilities:
         yield Finding("ok", "predict_proba gives a distribution over the classes.")
     if not sequence.not_applicable:
         yield _verdict(
-            not sequence.transductive,
+            not sequence.depends_on,
             "predict_sequence uses no later window.",
             "predict_sequence changes earlier answers when it sees later windows.",
         )
-    yield from _second_fit(job, workers, whole.predicted, adapts=outcome.extra)
 
 
-def _second_fit(job: Job, workers: Workers, first: list[int], *, adapts: bool) -> Iterator[Finding]:
-    assert job.training
-    plain, training = replace(job.queries[0], sequences=None), job.training
+def _second_queries(training: TrainingSet, ordered: Query, first: Fitted) -> Sequence[Query]:
+    plain = replace(ordered, sequences=None)
     renamed = replace(training, task=replace(training.task, classes=("new_a", "new_b")), y=training.y % 2)
-    again = workers.run(replace(job, queries=(plain, replace(plain, adapt=renamed)) if adapts else (plain,)))
-    if again.answers[0].predicted == first:
+    return [plain, replace(plain, adapt=renamed)] if first.can_adapt else [plain]
+
+
+def _second_findings(first: Fitted, second: Fitted) -> Iterator[Finding]:
+    if second.answers[0].predicted == first.answers[0].predicted:
         yield Finding("ok", "A second fit with the same seed gives the same predictions.")
     else:
         yield Finding("note", "A second fit gives other predictions. Seed the model from task.seed.")
-    if adapts:
+    if first.can_adapt:
         yield Finding("ok", "adapt takes new classes.")
 
 
 def _verdict(holds: bool, good: str, bad: str) -> Finding:
     return Finding("ok", good) if holds else Finding("failed", bad)
-
-
-def _no_sequence(model: Any, X: Floats) -> Any:
-    """Reached only by a model without `predict_sequence`."""
-    raise NotApplicable("no predict_sequence")
-
-
-def _adapts(model: Any, task: Any) -> bool:
-    return hasattr(model, "adapt")

@@ -1,13 +1,15 @@
 """The libraries and hardware behind a result. Nothing that is recorded names a user or a path."""
 
 import hashlib
+import math
 import os
 import platform
 import re
 import sys
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
-from harbench.models.code import ModelCode
 from harbench.results.record import Hardware
 from harbench.version import __version__
 
@@ -25,10 +27,19 @@ _BENEATH_EVERY_MODEL = {"numpy", "scipy", "sklearn", "torch"}
 _PACKAGE = Path(__file__).parents[1]
 
 
-def available_threads() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def cores() -> int:
+    """Those that this process may use, within any quota of its container."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):  # no file, or "max"
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        return min(count, math.ceil(quota / period))
+    return count
+
+
+def thread_limit() -> int | None:
+    """For one process, if one is set."""
     limit = os.environ.get("OMP_NUM_THREADS", "")
-    return min(cores, int(limit)) if limit.isdecimal() and int(limit) else cores
+    return min(cores(), int(limit)) if limit.isdecimal() and int(limit) else None
 
 
 def accelerator(device: str | None = None) -> str | None:
@@ -46,14 +57,14 @@ def hardware(device: str | None = None) -> Hardware:
     return Hardware(
         system=f"{platform.system()} {platform.machine()}",
         cpu=named[1] if named else platform.processor(),
-        threads=available_threads(),
+        threads=thread_limit() or cores(),
         accelerator=accelerator(device),
     )
 
 
-def library_versions(code: ModelCode) -> dict[str, str]:
+def library_versions(imported: Iterable[str]) -> dict[str, str]:
     """Of the libraries that the model imports, and of those beneath every model."""
-    names = {library.partition(".")[0] for library in code.libraries} | _BENEATH_EVERY_MODEL
+    names = {library.partition(".")[0] for library in imported} | _BENEATH_EVERY_MODEL
     loaded = {
         name: getattr(sys.modules.get(name), "__version__", None)
         for name in sorted(names - sys.stdlib_module_names)
@@ -62,15 +73,19 @@ def library_versions(code: ModelCode) -> dict[str, str]:
     return {"python": platform.python_version(), "harbench": __version__, **versions}
 
 
-def installed_versions() -> dict[str, str]:
+def software() -> dict[str, str]:
+    """All that is installed, with harbench by its code, so that an edit to it shows too."""
+    digest = hashlib.sha256()
+    for path in sorted(_PACKAGE.rglob("*.py"), key=Path.as_posix):
+        digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    python = ".".join(platform.python_version_tuple()[:2])
+    return _installed_versions() | {
+        "Python": python,
+        "harbench": f"{__version__} (code {digest.hexdigest()[:16]})",
+    }
+
+
+def _installed_versions() -> dict[str, str]:
     """By distribution. Reading the folders' names is much quicker than importlib.metadata."""
     folders = (path for folder in reversed(sys.path) if folder for path in Path(folder).glob("*.dist-info"))
     return dict(path.stem.partition("-")[::2] for path in folders)
-
-
-def installation_digest() -> str:
-    """Changes with any installed distribution's version, the hardware, or an edit to harbench itself."""
-    digest = hashlib.sha256(f"{sys.version}{hardware().cpu}{sorted(installed_versions().items())}".encode())
-    for path in sorted(_PACKAGE.rglob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()

@@ -1,7 +1,6 @@
 """Several values of a parameter or an override give several runs."""
 
 import math
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from typing import Any, cast
@@ -9,10 +8,10 @@ from typing import Any, cast
 import numpy as np
 
 from harbench.errors import HarbenchError
-from harbench.results.run import canonical
+from harbench.results.run import canonical, plain_value
 from harbench.schema.ids import natural_key
-from harbench.schema.tasks import Overrides
-from harbench.tasks.overrides import LIMITS, checked_number
+from harbench.schema.tasks import LIMITS, Overrides
+from harbench.tasks.overrides import checked_number
 
 MOST_SETTINGS = 1000
 
@@ -34,7 +33,7 @@ def param_grid(params: Mapping[str, Any]) -> list[dict[str, Any]]:
 def tuned(settings: Sequence[dict[str, Any]]) -> tuple[dict[str, Any], dict[str, list[Any]]]:
     """The parameters that these settings share, and the values of each of the others."""
     values = {name: _distinct(setting[name] for setting in settings) for name in settings[0]}
-    grid = {name: own for name, own in values.items() if own[1:]}
+    grid = {name: own for name, own in values.items() if len(own) > 1}
     if not grid:
         raise HarbenchError(
             "--tune chooses among values of a parameter. Give several, as in --set depth=4,8."
@@ -82,24 +81,3 @@ def _combinations(axes: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
         raise HarbenchError(f"A value is not valid text ({error.args[1]!a}). Type it again.") from error
     check_size(math.prod(map(len, distinct)))
     return [dict(zip(axes, values, strict=True)) for values in product(*distinct)]
-
-
-def plain_value(name: str, value: Any) -> Any:
-    """As a record holds it, so that what is run is what is written down."""
-    match value:
-        case np.generic() | np.ndarray():
-            return plain_value(name, value.tolist())
-        case os.PathLike():
-            return os.fspath(value)
-        case list() | tuple():
-            return [plain_value(name, item) for item in value]
-        case dict() if all(isinstance(key, str) for key in value):
-            return {key: plain_value(name, item) for key, item in value.items()}
-        case None | int() | str():
-            return value
-        case float() if math.isfinite(value):
-            return value
-    raise HarbenchError(
-        f"A record cannot hold {value!r:.60} as the value of {name}. Give finite numbers, text, True, False, "
-        "None, or lists of these, and let `build` make other objects from them."
-    )

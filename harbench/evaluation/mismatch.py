@@ -11,11 +11,11 @@ from harbench.errors import HarbenchError
 from harbench.hub import store
 from harbench.hub.stored import StoredDataset
 from harbench.notices import log
-from harbench.results.run import Run
+from harbench.results.record import Record
 from harbench.schema import SECOND, SlidingTask
 from harbench.schema.arrays import Floats
 from harbench.schema.ids import name_parts, pool_name
-from harbench.schema.vocabulary import without_side
+from harbench.schema.vocabulary import ANYWHERE, region_number
 from harbench.tasks.cross_view import cross_task
 from harbench.tasks.selection import task_intervals, task_recordings
 
@@ -23,10 +23,6 @@ _SAMPLES = 200  # of each class, spread evenly over its time
 _NEAR_DEGREES = 45
 _COVERED = 0.05  # a source covers a direction if this share of the class's samples lie near it
 _RATE_TOLERANCE = 1.25
-_SAME_PLACE = {
-    "hip": "waist", "pocket": "thigh", "leg": "thigh", "torso": "chest", "arm": "wrist", "forearm": "wrist",
-    "hand": "wrist", "shin": "ankle",
-}  # fmt: skip
 
 
 class _Wearing(NamedTuple):
@@ -35,13 +31,13 @@ class _Wearing(NamedTuple):
     gravity: dict[str, Floats]  # by class, unit vectors (samples, 3)
 
 
-def warn_of_mismatches(records: Sequence[Run]) -> None:
+def warn_of_mismatches(records: Sequence[Record]) -> None:
     """For callers that print no summary."""
     for note in mismatch_notes(records):
         log.warning("%s", note)
 
 
-def mismatch_notes(runs: Sequence[Run]) -> list[str]:
+def mismatch_notes(runs: Sequence[Record]) -> list[str]:
     """For each imported target that was scored from other datasets, while the store holds what was run."""
     notes, wearing = [], cache(_wearing)
     for run in runs:
@@ -124,16 +120,11 @@ def _axis(directions: Floats) -> str:
 
 def _placement(target: _Wearing, sources: Sequence[_Wearing]) -> Iterator[str]:
     """A placement that was not stated may be any."""
-    own, *theirs = (_place(one.placement or "") for one in (target, *sources))
-    if own and all(theirs) and own not in theirs:
+    region, *trained = (region_number(side.placement) for side in (target, *sources))
+    if ANYWHERE not in (region, *trained) and region not in trained:
         places = " or ".join(dict.fromkeys(str(source.placement) for source in sources))
         text = f"its placement is the {target.placement}, against the {places} in training."
         yield f"{text.replace('_', ' ')} Choose a source that is worn there, as ID@PLACEMENT."
-
-
-def _place(placement: str) -> str:
-    sideless = without_side(placement)
-    return _SAME_PLACE.get(sideless, sideless)
 
 
 def _rate(target: _Wearing, sources: Sequence[_Wearing], resampled: float) -> Iterator[str]:

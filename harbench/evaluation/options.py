@@ -1,32 +1,40 @@
 """All that an evaluation can be asked. The command and the Python function both fill this in."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from harbench.errors import HarbenchError
-from harbench.evaluation.machine import DEVICES
-from harbench.hub.stored import StoredDataset
 from harbench.results.run import STANDARD_SEED
+from harbench.schema.tasks import Overrides
 
-Data = str | StoredDataset  # `hapt`, `aras_a:resident_1`, or what `harbench.load` returned
+DEVICES = ("cpu", "cuda", "mps")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    models: Sequence[Any] | Mapping[str, Any]
-    name: str | None = None
-    params: Mapping[str, Any] = field(default_factory=dict)
-    tune: bool = False
-    suite: str | None = None
+    """`harbench.evaluate` describes each. A single value may stand for a list of them."""
+
+    model: Any
+    datasets: Any = ()
     protocol: str | None = None
-    datasets: Sequence[Data] = ()
-    sources: Sequence[Data] = ()
-    targets: Sequence[Data] = ()
-    overrides: Mapping[str, Any] = field(default_factory=dict)  # None where nothing was given
-    out: Path | None = None
-    jobs: int = 1
+    suite: str | None = None
+    sources: Any = ()
+    targets: Any = ()
+    name: str | None = None
+    files: Any = None
+    params: Mapping[str, Any] | None = None
+    tune: bool = False
+    seconds: Any = None
+    hop: Any = None
+    rate: Any = None
+    events: Any = None
+    channels: Any = None
+    classes: Any = None
+    test_groups: Any = None
+    out: str | os.PathLike[str] | None = None
+    jobs: int | None = None
     seed: int | None = None
     seeds: int | None = None
     timeout: float | None = None
@@ -37,7 +45,9 @@ class Options:
     report: bool = False
 
     def __post_init__(self) -> None:
-        if self.jobs < 1 or (self.timeout is not None and not 0 < self.timeout < 1e9):
+        if (self.jobs is not None and self.jobs < 1) or (
+            self.timeout is not None and not 0 < self.timeout < 1e9
+        ):
             raise HarbenchError("jobs and timeout must be positive.")
         if self.seed is not None and not 0 <= self.seed < 2**32:
             raise HarbenchError("A seed must be between 0 and 2**32 - 1.")
@@ -53,7 +63,7 @@ class Options:
 
     def _check_suite(self) -> None:
         fixed = {name: getattr(self, name) or None for name in ("protocol", "datasets", "sources", "targets")}
-        if given := [name for name, value in (fixed | dict(self.overrides)).items() if value is not None]:
+        if given := [name for name, value in (fixed | self.overrides).items() if value is not None]:
             raise HarbenchError(
                 f"A suite fixes its own {given[0].replace('_', ' ')}. Leave out either that or the suite."
             )
@@ -61,6 +71,11 @@ class Options:
             raise HarbenchError(
                 "A suite scores many fits, and saves none. To save a model, name the data to train it on."
             )
+
+    @property
+    def overrides(self) -> dict[str, Any]:
+        """None where nothing was given."""
+        return {name: getattr(self, name) for name in Overrides.__annotations__}
 
     @property
     def refusable(self) -> list[str]:
@@ -71,3 +86,9 @@ class Options:
     def all_seeds(self) -> Sequence[int]:
         first = STANDARD_SEED if self.seed is None else int(self.seed)
         return range(first, first + (self.seeds or 1))
+
+
+def as_list(given: Any) -> list[Any]:
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

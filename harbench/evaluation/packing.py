@@ -1,4 +1,4 @@
-"""Turns a trial into a job: fills holes from the training data, and shuffles what must have no order."""
+"""Turns a trial into what a worker gets: holes are filled, and what must have no order is shuffled."""
 
 import hashlib
 from functools import cache, partial
@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from harbench.evaluation.job import Corruption, Job, Query, TrainingSet
-from harbench.models.code import ModelCode
+from harbench.evaluation.worker.job import Corruption, Query, TrainingSet
 from harbench.models.contract import Task
 from harbench.protocols.trials import Rows, Test, Trial
 from harbench.schema import PeakTask, SlidingTask
 from harbench.schema.arrays import Floats, Ints
-from harbench.tasks.lazy import CACHE_BYTES, LazyWindows
+from harbench.schema.blocks import CACHE_BYTES
+from harbench.tasks.lazy import LazyWindows
 
 
-def pack(trial: Trial, code: ModelCode, seed: int) -> Job:
+def pack(trial: Trial, seed: int) -> tuple[TrainingSet, list[Query]]:
     @cache
     def mean() -> Floats:
         """It takes a pass over the training windows, and most trials have no use for it."""
@@ -32,7 +32,7 @@ def pack(trial: Trial, code: ModelCode, seed: int) -> Job:
         windows = rows.windows
         task = Task(windows.classes, windows.channels, windows.rate, windows.lazy.shape[2], seed, fold=fold)
         extra = None if unlabelled is None else shuffled(unlabelled)
-        return TrainingSet(task, filled(rows.lazy), rows.y, rows.groups, extra, rows.placements)
+        return TrainingSet(task, filled(rows.lazy), rows.y, rows.groups, extra, rows.placements, sampled)
 
     def query(test: Test) -> Query:
         return Query(
@@ -44,9 +44,8 @@ def pack(trial: Trial, code: ModelCode, seed: int) -> Job:
             test.rows.placement,
         )
 
-    training = training_set(trial.train, trial.fold, trial.unlabelled)
-    sampled = all(isinstance(test.cell.test.task, SlidingTask | PeakTask) for test in trial.tests)
-    return Job(code, training, tuple(map(query, trial.tests)), sampled=sampled)
+    sampled = all(isinstance(source.task, SlidingTask | PeakTask) for source in trial.sources)
+    return training_set(trial.train, trial.fold, trial.unlabelled), list(map(query, trial.tests))
 
 
 def in_test_order(test: Test, answers: ArrayLike, seed: int) -> NDArray[Any]:

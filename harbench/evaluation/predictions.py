@@ -8,11 +8,11 @@ import polars as pl
 import pyarrow as pa
 
 from harbench.errors import HarbenchError
-from harbench.evaluation.assembly import cell_groups
-from harbench.evaluation.planning import describe, studies_of
+from harbench.evaluation.assemble import groups_of
+from harbench.evaluation.plan import Data
 from harbench.hub import store
 from harbench.notices import log
-from harbench.results.per_window import kept_table, window_table
+from harbench.results.per_window import attach_file, kept_table, window_table
 from harbench.results.recompute import predictions_by_group, recompute_problem
 from harbench.results.record import Record, read_record
 from harbench.results.scoring import sparse_confusion
@@ -36,14 +36,15 @@ def predictions(record: Record | str | os.PathLike[str]) -> pl.DataFrame:
         >>> (answers["true"] != answers["predicted"]).sum(), len(answers)
         (428, 3046)
     """
-    path = None
     if isinstance(record, str | os.PathLike) and not Path(record).is_dir():
         record = read_record(path := Path(record))
+        if record.calibration:
+            attach_file(record.calibration, path)
     if not isinstance(record, Record):
         raise HarbenchError(f"predictions takes one record, or its file, not {record!r:.60}.")
     if problem := recompute_problem(record):
         raise HarbenchError(f"This record has been changed: {problem}.")
-    table = record.calibration and kept_table(record.calibration, path)
+    table = record.calibration and kept_table(record.calibration)
     if table is None:
         if record.calibration:
             log.warning(
@@ -60,12 +61,10 @@ def _from_the_data(record: Record) -> pa.Table:
     if other := [name for name, one in datasets.items() if one.fingerprint != record.fingerprints[name]]:
         raise HarbenchError(f"The stored {other[0]} is not the copy that this record was made with.")
     predicted = predictions_by_group(record)
-    for protocol, study in studies_of([record], datasets):
-        runs = describe(study, protocol)
-        for cell, groups in cell_groups(study).items():
-            rows = [group.rows for group in groups]
-            if runs[cell].question == record.question and _agree(record, [own.y for own in rows], predicted):
-                return window_table(rows, np.concatenate(predicted))
+    for split in Data(datasets).splits([record]):
+        rows = [group.rows for group in groups_of(split.trials_of(record))]
+        if _agree(record, [group.y for group in rows], predicted):
+            return window_table(rows, np.concatenate(predicted))
     raise HarbenchError(
         f"This harbench cuts {record.title} into other windows than the record's. Run it again."
     )

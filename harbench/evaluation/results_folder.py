@@ -1,43 +1,31 @@
-"""The `--out` folder: records, and the finished trials of a run that has not finished yet."""
+"""The `--out` folder. Finished work there is a run's record or, until it has one, its trials' outcomes."""
 
-import hashlib
 import shutil
 import tempfile
-from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
+import msgspec
 from msgspec import structs
 
 from harbench.errors import HarbenchError
-from harbench.evaluation.environment import installation_digest
-from harbench.evaluation.ledger import Ledger
-from harbench.evaluation.saved_trials import SavedTrials
-from harbench.hub.atomic import rename, unused_path, write_atomically
-from harbench.models.code import ModelCode, code_digest
-from harbench.protocols.trials import Study
-from harbench.results.per_window import parquet_path, write_beside
+from harbench.evaluation.worker.job import Fitted, Outcome
+from harbench.hub.atomic import new_folder, rename, unused_path, write_atomically
+from harbench.models.bundle import text_digest
+from harbench.notices import log
+from harbench.results.comparable import same_result
+from harbench.results.per_window import attach_file, parquet_path, write_beside
+from harbench.results.recompute import recompute_problem
 from harbench.results.record import Record, encode_record, read_record
-from harbench.results.run import Run, canonical
+from harbench.results.run import Run
 
-_TRIALS = "trials"
+EARLIER = "earlier"
+_TASK_FOLDERS, _OUTCOMES = "trials", ".trials"
 
 
 class ResultsFolder:
-    def __init__(
-        self,
-        path: Path,
-        workers_software: Callable[[], dict[str, str]] = dict,
-        *,
-        ledger: Ledger | None = None,
-    ) -> None:
-        """With a `ledger`, a stopped run continues from its records, so their trials need not stay."""
+    def __init__(self, path: Path) -> None:
         self.path = path
-        self.ledger = ledger
-        self._workers_software = workers_software
-        self._used: set[Path] = set()
-        self._trial_parents: set[Path] = set()
         try:  # now, rather than after the first fit
             path.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=path).close()
@@ -46,63 +34,73 @@ class ResultsFolder:
                 f"Cannot write results to {path}: {error.strerror}. Choose another --out."
             ) from error
 
-    def write(self, record: Record) -> None:
-        """A record of other code or data under the same name is kept in `earlier/`."""
-        path = self.path / record.file_name
-        if path.exists() and not _same_run(path, record):
-            content = path.read_bytes()
-            earlier = self.path / "earlier" / f"{path.stem}.{code_digest(content)[:8]}.json"
-            write_atomically(earlier, content)
-            if parquet_path(path).exists():
-                rename(parquet_path(path), parquet_path(earlier))
+    def record_of(self, run: Run) -> Record | None:
+        """The one under this run's name, whatever code and data it is of, if it is whole."""
+        path = self.path / run.file_name
+        with suppress(HarbenchError, OSError):
+            record = read_record(path)
+            if record.calibration:
+                parquet_path(path).stat()
+                attach_file(record.calibration, path)
+            return None if recompute_problem(record) else record
+        return None
+
+    def write(self, record: Record) -> Record:
+        """Returns it as it was written. Another result under the same name is kept in `earlier/`."""
+        path, old = self.path / record.file_name, self.record_of(record)
+        if old and same_result(old, record) and old.unranked_because == record.unranked_because:
+            record = structs.replace(record, settings_beside=max(old.settings_beside, record.settings_beside))
+        elif path.exists():
+            self._set_aside(path)
         write_beside(record, path)
-        if self.ledger:
-            self.ledger.add(record)
         write_atomically(path, encode_record(record))
+        self.discard_outcomes(record)
+        return record
 
-    def trial_folder(self, run: Run, name: str) -> Path:
-        """One that no earlier run has used, so that none passes a checkpoint on, or loses its logs."""
-        parent = self.path.absolute() / _TRIALS / run.file_name.removesuffix(".json")
-        self._trial_parents.add(parent)
-        return unused_path(parent / name)
+    def _set_aside(self, path: Path) -> None:
+        """With its probabilities, and any report that shows it."""
+        content = path.read_bytes()
+        earlier = self.path / EARLIER / f"{path.stem}.{text_digest(content)[:8]}.json"
+        write_atomically(earlier, content)
+        with suppress(FileNotFoundError):
+            rename(parquet_path(path), parquet_path(earlier))
+        reports = [
+            page for page in self.path.glob("*.html") if f" {path.name}.".encode() in page.read_bytes()
+        ]
+        for page in reports:
+            rename(page, unused_path(earlier.with_name(page.name)))
+        also = "".join(f", and so has the report {page.name}" for page in reports)
+        log.warning(f"{path.name} held another result, which has moved to {earlier}{also}.")
 
-    def remove_empty_trial_folders(self) -> None:
-        for parent in self._trial_parents:
-            for folder in (*parent.glob("*"), parent, parent.parent):
-                with suppress(OSError):
-                    folder.rmdir()
+    def outcomes_of(self, run: Run) -> dict[str, dict[int, Outcome[Fitted]]]:
+        """By reuse key, and then by fold."""
+        found: dict[str, dict[int, Outcome[Fitted]]] = {}
+        for path in self._outcomes(run).glob("[!.]*"):
+            with suppress(OSError, ValueError, msgspec.DecodeError):
+                fold, outcome = (
+                    int(path.suffix[1:]),
+                    msgspec.msgpack.decode(path.read_bytes(), type=Outcome[Fitted]),
+                )
+                found.setdefault(path.stem, {})[fold] = outcome
+        return found
 
-    def saved_trials(self, study: Study, runs: Sequence[Run], code: ModelCode) -> SavedTrials:
-        """Those that earlier code left of the same runs can never be used, and are removed."""
-        if code.kind == "memory":
-            return SavedTrials(None)
-        tasks = [view.task for test in study.trials[0].tests for view in (*test.cell.train, test.cell.test)]
-        # The folders count, since the model may read files in them.
-        where = [self._installation, str(code.folder), str(Path.cwd())]
-        asked = [structs.asdict(run) | {"code": code.entry} for run in runs]
-        key = hashlib.sha256(canonical([where, asked, tasks]).encode()).hexdigest()[:24]
-        folder = self.path / ".trials" / f"{key}-{code.sha256[:16]}"
-        for other in set(folder.parent.glob(f"{key}-*")) - {folder}:
-            shutil.rmtree(other, ignore_errors=True)
-        self._used.add(folder)
-        return SavedTrials(folder)
+    def save_outcome(self, run: Run, reuse_key: str, fold: int, outcome: Outcome[Fitted]) -> None:
+        with suppress(FileNotFoundError):  # another command has just finished the same run
+            write_atomically(self._outcomes(run) / f"{reuse_key}.{fold}", msgspec.msgpack.encode(outcome))
 
-    def finish(self) -> None:
-        """A finished run is always run again, so its trials go."""
-        for folder in self._used:
-            shutil.rmtree(folder, ignore_errors=True)
+    def discard_outcomes(self, run: Run) -> None:
+        shutil.rmtree(self._outcomes(run), ignore_errors=True)
         with suppress(OSError):
-            (self.path / ".trials").rmdir()
+            (self.path / _OUTCOMES).rmdir()
 
-    @cached_property
-    def _installation(self) -> str:
-        return f"{installation_digest()}{sorted(self._workers_software().items())}"
+    def _outcomes(self, run: Run) -> Path:
+        return self.path / _OUTCOMES / Path(run.file_name).stem
 
+    def new_task_folder(self, run: Run, name: str) -> Path:
+        """One that no other trial has had, so that none passes a checkpoint on, or loses its logs."""
+        return new_folder(self.path.resolve() / _TASK_FOLDERS / Path(run.file_name).stem / name)
 
-def _same_run(path: Path, record: Record) -> bool:
-    try:
-        old = read_record(path)
-    except HarbenchError:
-        return False
-    fields = ("identity", "fingerprints", "predictions", "settings_beside")
-    return all(getattr(old, name) == getattr(record, name) for name in fields)
+    def remove_if_empty(self, task_folder: Path) -> None:
+        with suppress(OSError):
+            for folder in (task_folder, *task_folder.parents[:2]):
+                folder.rmdir()

@@ -1,28 +1,30 @@
-"""Runs every trial of every study for every model and seed, keeping the workers busy."""
+"""Takes runs to their records: for `evaluate`, the suites and `verify --rerun` alike."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
-from itertools import product
-from typing import Never
+from itertools import islice
+from typing import Any, NamedTuple, Never
 
+from msgspec import structs
 from tqdm import tqdm
 
 from harbench.errors import Failure, HarbenchError
-from harbench.evaluation.assembly import make_records
-from harbench.evaluation.job import Job, Outcome, Workers, WorkersLost
-from harbench.evaluation.planning import describe
+from harbench.evaluation.assemble import make_record
+from harbench.evaluation.backends import Workers, WorkersLost
+from harbench.evaluation.plan import Data, Datasets, Split, code_of, is_test_of
 from harbench.evaluation.results_folder import ResultsFolder
-from harbench.evaluation.saved_trials import SavedTrials, agree, files_changed
-from harbench.evaluation.tuning import fit_trial
-from harbench.models.code import ModelCode
+from harbench.evaluation.reuse import Progress, take_up
+from harbench.evaluation.trial import run_trial, with_answers
+from harbench.evaluation.worker.job import Fitted, Job, Outcome
+from harbench.models.bundle import Bundle
 from harbench.notices import log
 from harbench.protocols.leaks import check_trial
-from harbench.protocols.protocol import Protocol
-from harbench.protocols.trials import Cell, Study
+from harbench.protocols.registry import PROTOCOLS
+from harbench.protocols.trials import Trial
 from harbench.results.record import Record
-from harbench.results.run import Run, with_settings
+from harbench.results.run import Run, canonical
 
 _MOST_SLOTS = 1024
 _RECOUNT_SECONDS = 1.0  # workers may join while every running trial is still far from done
@@ -30,205 +32,181 @@ _RECOUNT_SECONDS = 1.0  # workers may join while every running trial is still fa
 
 @dataclass
 class Results:
-    records: list[Record] = field(default_factory=list)
+    records: list[Record] = field(default_factory=list)  # in the order of the runs
     failures: list[Failure] = field(default_factory=list)
 
 
 @dataclass(eq=False)
-class _Attempt:
-    """One model and seed on one study."""
+class _Batch:
+    """One model and seed on one split. If a trial fails, the rest are not begun."""
 
     label: str
-    study: Study
-    code: ModelCode
-    seed: int
-    runs: dict[Cell, Run]
-    saved: SavedTrials
-    records: list[Record] = field(default_factory=list)
-    outcomes: dict[int, Outcome] = field(default_factory=dict)
-    unconfirmed: dict[int, Outcome] = field(default_factory=dict)  # saved trials, while one is fitted again
+    trials: int = 0
+    done: int = 0
+    most_windows: int = 0
     failed: bool = False
 
 
+class _Fit(NamedTuple):
+    batch: _Batch
+    runs: list[Progress]  # those that still need this trial
+    trial: Trial
+
+
 def run(
-    codes: Sequence[ModelCode],
-    protocol: Protocol,
-    studies: Iterable[Study | Failure],
+    runs: Sequence[Run],
+    bundles: Iterable[Bundle],
+    datasets: Datasets,
     workers: Workers,
-    seeds: Sequence[int],
     out: ResultsFolder | None = None,
     *,
     resume: bool = False,
+    settings_beside: int = 0,
 ) -> Results:
-    """Closes the workers, however it ends. With `resume`, saved trials are used without a refit."""
-    with (
-        tqdm(total=0, unit="trial", disable=None, leave=False) as bar,
-        ThreadPoolExecutor(_MOST_SLOTS) as threads,
-    ):
-        runner = _Runner(protocol, workers, out, bar, resume=resume)
-        attempts = runner.attempts(codes, studies, seeds)
-        running: dict[Future[Outcome], tuple[_Attempt, int]] = {}
-        try:
-            while True:
-                slots = workers.slots
-                while len(running) < slots and (trial := runner.next_trial(attempts)):
-                    running[threads.submit(runner.run_trial, *trial)] = trial
-                if not running:
-                    break
-                for future in wait(running, _RECOUNT_SECONDS, return_when=FIRST_COMPLETED).done:
-                    runner.collect(*running.pop(future), future)
-        finally:
-            workers.close()
-            if out:
-                out.remove_empty_trial_folders()
-    if out and not runner.unfinished:
-        out.finish()
-    return Results([record for records in runner.records for record in records], runner.failures)
+    """What `out` holds of these runs is kept, after a check that `resume` skips."""
+    by_model = {
+        canonical([bundle.name, bundle.params, bundle.grid, code_of(bundle)]): bundle for bundle in bundles
+    }
+    progress = [
+        Progress(run, by_model[canonical([run.model, run.params, run.grid, run.code])]) for run in runs
+    ]
+    runner, data = _Runner(workers, out, settings_beside), Data(datasets)
+    if out:
+        take_up(progress, out, data, canonical(workers.software()), None if resume else runner.refit)
+        for kept in progress:
+            if kept.record and kept.record.settings_beside < settings_beside:
+                kept.record = out.write(structs.replace(kept.record, settings_beside=settings_beside))
+    runner.complete([unfinished for unfinished in progress if not unfinished.record], data)
+    return Results([finished.record for finished in progress if finished.record], runner.failures)
 
 
 class _Runner:
-    def __init__(
-        self,
-        protocol: Protocol,
-        workers: Workers,
-        out: ResultsFolder | None,
-        bar: "tqdm[Never]",
-        *,
-        resume: bool,
-    ) -> None:
-        self.records: list[list[Record]] = []  # in the order planned, whichever finishes first
+    def __init__(self, workers: Workers, out: ResultsFolder | None, settings_beside: int) -> None:
         self.failures: list[Failure] = []
-        self.unfinished = False  # a trial failed, so running again has work to continue
-        self._protocol = protocol
         self._workers = workers
         self._out = out
-        self._bar = bar
-        self._resume = resume
-        self._waiting: deque[tuple[_Attempt, int]] = deque()
+        self._settings_beside = settings_beside
+        self._at_once = 1
 
-    def attempts(
-        self, codes: Sequence[ModelCode], studies: Iterable[Study | Failure], seeds: Sequence[int]
-    ) -> Iterator[_Attempt]:
-        for study in studies:
-            if isinstance(study, Failure):
-                self._fail(study)
-                continue
-            for code, seed in product(codes, seeds):
-                by_cell = describe(study, self._protocol, code, seed)
-                runs = list(by_cell.values())
-                label = f"{runs[0].label} on {with_settings(study.label, runs[0].overrides)}"
-                saved = self._out.saved_trials(study, runs, code) if self._out else SavedTrials(None)
-                yield _Attempt(label + f", seed {seed}" * bool(seed), study, code, seed, by_cell, saved)
+    def complete(self, runs: Sequence[Progress], data: Data) -> None:
+        running: dict[Future[Outcome[Fitted]], _Fit] = {}
+        with (
+            tqdm(total=0, unit="trial", disable=None, leave=False) as bar,
+            ThreadPoolExecutor(_MOST_SLOTS) as threads,
+        ):
+            fits = self._fits(runs, data, bar)
+            try:
+                waiting = deque(islice(fits, self._workers.slots))
+                self._at_once = len(waiting)
+                while waiting or running:
+                    while waiting and len(running) < self._workers.slots:
+                        if not (fit := waiting.popleft()).batch.failed:
+                            bar.set_description(fit.batch.label)
+                            outcome = threads.submit(
+                                self._fit, fit.runs[0], fit.trial, fit.batch.most_windows
+                            )
+                            running[outcome] = fit
+                        waiting.extend(islice(fits, 1))
+                    for outcome in wait(running, _RECOUNT_SECONDS, return_when=FIRST_COMPLETED).done:
+                        self._collect(running.pop(outcome), outcome, bar)
+            except BaseException:
+                self._workers.close()  # or the threads would wait for their trials
+                raise
 
-    def next_trial(self, attempts: Iterator[_Attempt]) -> tuple[_Attempt, int] | None:
-        while True:
-            while self._waiting:
-                if not (trial := self._waiting.popleft())[0].failed:
-                    return trial
-            if (attempt := next(attempts, None)) is None:
-                return None
-            self._begin(attempt)
+    def refit(self, progress: Progress, trial: Trial, threads: int) -> Outcome[Fitted]:
+        return self._fit(progress, trial, threads=threads)
 
-    def run_trial(self, attempt: _Attempt, number: int) -> Outcome:
-        trial = attempt.study.trials[number]
-        check_trial(trial, self._protocol.waives)
-        most = max(len(one.train) for one in attempt.study.trials)
+    def _fits(self, runs: Sequence[Progress], data: Data, bar: "tqdm[Never]") -> Iterator[_Fit]:
+        """Each dataset is cut only when its turn comes."""
+        progress_of = {id(progress.run): progress for progress in runs}
+        for split in data.splits((progress.run for progress in runs), self._fail):
+            alike: dict[object, list[Progress]] = {}
+            for run in split.runs:
+                alike.setdefault((run.identity, run.seed), []).append(progress_of[id(run)])
+            for fits in [self._batch(split, own) for own in alike.values()]:
+                bar.total = (bar.total or 0) + len(fits)
+                yield from fits
 
-        def run_job(job: Job) -> Outcome:
-            name = f"fold-{trial.fold}" + f"-setting-{job.setting}" * bool(job.setting)
-            folder = self._out.trial_folder(attempt.runs[trial.tests[0].cell], name) if self._out else None
-            return self._workers.run(replace(job, most_windows=most, folder=folder))
+    def _batch(self, split: Split, runs: list[Progress]) -> list[_Fit]:
+        first = runs[0].run
+        label = f"{first.label} on {split.label}" + (f", seed {first.seed}" if first.seed else "")
+        batch, fits = _Batch(label, most_windows=max(len(trial.train) for trial in split.trials)), []
+        for trial in split.trials:
+            lacking = [progress for progress in runs if trial.fold not in progress.outcomes]
+            served = [
+                (progress, test)
+                for test in trial.tests
+                for progress in lacking
+                if is_test_of(progress.run, test)
+            ]
+            if served:
+                needing, tests = zip(*served, strict=True)
+                fits.append(_Fit(batch, list(dict.fromkeys(needing)), replace(trial, tests=tests)))
+        batch.trials = len(fits)
+        for progress in runs:
+            progress.trials = split.trials_of(progress.run)
+            self._finish_if_complete(progress, label)
+        return fits
 
-        return fit_trial(trial, attempt.code, attempt.seed, run_job)
+    def _fit(
+        self, progress: Progress, trial: Trial, most_windows: int = 0, threads: int | None = None
+    ) -> Outcome[Fitted]:
+        run, out = progress.run, self._out
+        check_trial(trial, PROTOCOLS[run.protocol].waives)
 
-    def collect(self, attempt: _Attempt, number: int, future: Future[Outcome]) -> None:
+        def run_job(job: Job[Any], setting: int) -> Outcome[Any]:
+            name = f"fold-{trial.fold}-setting-{setting}" if setting else f"fold-{trial.fold}"
+            folder = out.new_task_folder(run, name) if out else None
+            try:
+                return self._workers.run(replace(job, folder=folder, trials=self._at_once, threads=threads))
+            finally:
+                if out and folder:
+                    out.remove_if_empty(folder)
+
+        return run_trial(trial, progress.bundle, run.seed, run_job, most_windows)
+
+    def _collect(self, fit: _Fit, future: Future[Outcome[Fitted]], bar: "tqdm[Never]") -> None:
+        batch = fit.batch
         try:
-            attempt.outcomes[number] = future.result()
+            outcome = future.result()
         except WorkersLost:
             raise
         except HarbenchError as error:
-            self._give_up(attempt, error)
+            if not batch.failed:
+                batch.failed = True
+                bar.total = (bar.total or 0) - (batch.trials - batch.done)
+                self._fail(Failure(batch.label, str(error)))
             return
-        self._bar.update()
-        if number in attempt.unconfirmed:
-            self._confirm(attempt, number)
-        elif not attempt.unconfirmed:
-            attempt.saved.save(number, attempt.outcomes[number])
-        if self._bar.disable:
-            log.info(f"{attempt.label}: trial {len(attempt.outcomes)} of {len(attempt.study.trials)} done")
-        self._record_if_complete(attempt)
+        batch.done += 1
+        bar.update(not batch.failed)
+        if bar.disable:
+            log.info(f"{batch.label}: trial {batch.done} of {batch.trials} done")
+        for progress in fit.runs:
+            pairs = zip(fit.trial.tests, outcome.result.answers, strict=True)
+            own = with_answers(outcome, [answer for test, answer in pairs if is_test_of(progress.run, test)])
+            progress.outcomes[fit.trial.fold] = own
+            self._finish_if_complete(progress, batch.label)
+            if self._out and progress.reuse_key and not progress.record:
+                self._out.save_outcome(progress.run, progress.reuse_key, fit.trial.fold, own)
 
-    def _begin(self, attempt: _Attempt) -> None:
-        self.records.append(attempt.records)
-        self._bar.set_description(attempt.label)
-        count = len(attempt.study.trials)
-        saved = attempt.saved.load(count)
-        numbers = [number for number in range(count) if number not in saved]
-        if files_changed(saved):
-            log.warning(f"{attempt.label}: a file that it reads has changed, so it starts afresh")
-            attempt.saved.discard()
-            numbers = list(range(count))
-        elif saved and self._resume:
-            log.info(f"{attempt.label}: resuming after {len(saved)} of {count} trials, unchecked")
-            attempt.outcomes = saved
-        elif saved:
-            log.info(f"{attempt.label}: fitting one finished trial again, to see that nothing has changed")
-            attempt.unconfirmed = saved
-            numbers.insert(0, max(saved))
-        elif self._resume:
-            log.info(f"{attempt.label}: no trial of this code and data was saved, so it starts afresh")
-        self._queue(attempt, numbers)
-        self._record_if_complete(attempt)
-
-    def _confirm(self, attempt: _Attempt, number: int) -> None:
-        saved, attempt.unconfirmed = attempt.unconfirmed, {}
-        if agree(saved[number], attempt.outcomes[number]):
-            log.info(f"{attempt.label}: resuming after {len(saved)} of {len(attempt.study.trials)} trials")
-        else:
-            log.warning(
-                f"{attempt.label}: that trial now gives other answers, so it starts afresh. Either a setting "
-                "has changed, or the model does not repeat exactly, in which case --resume skips this check."
-            )
-            attempt.saved.discard()
-            self._queue(attempt, [other for other in saved if other != number])
-            saved = {}
-        for own, outcome in attempt.outcomes.items():
-            attempt.saved.save(own, outcome)
-        attempt.outcomes = saved | attempt.outcomes
-
-    def _record_if_complete(self, attempt: _Attempt) -> None:
-        if len(attempt.outcomes) < len(attempt.study.trials):
+    def _finish_if_complete(self, progress: Progress, label: str) -> None:
+        if not progress.trials or any(trial.fold not in progress.outcomes for trial in progress.trials):
             return
-        outcomes = [outcome for _, outcome in sorted(attempt.outcomes.items())]
-        try:
-            records, skipped = make_records(
-                attempt.study, outcomes, self._protocol, attempt.code, attempt.seed
-            )
-        except HarbenchError as error:
-            self._give_up(attempt, error)
+        run, trials, outcomes = (
+            progress.run,
+            progress.trials,
+            [progress.outcomes[t.fold] for t in progress.trials],
+        )
+        progress.trials, progress.outcomes = [], {}  # which frees their windows and probabilities
+        answers = [answer for outcome in outcomes for answer in outcome.result.answers]
+        if reason := next(filter(None, (answer.not_applicable for answer in answers)), None):
+            log.info(f"{label}: left out {run.variant or run.test}: {reason}")
             return
-        problems = (answer.no_probabilities for outcome in outcomes for answer in outcome.answers)
-        if problem := next(filter(None, problems), None):
-            log.warning(f"{attempt.label}: no probabilities are kept. {problem}")
-        for cell in skipped:
-            log.info(f"{attempt.label}: left out {cell}")
-        attempt.records += records
-        if self._out:
-            for record in records:
-                self._out.write(record)
-            if self._out.ledger:
-                attempt.saved.discard()
-
-    def _queue(self, attempt: _Attempt, numbers: Sequence[int]) -> None:
-        self._waiting.extend((attempt, number) for number in numbers)
-        self._bar.total = (self._bar.total or 0) + len(numbers)
-
-    def _give_up(self, attempt: _Attempt, error: HarbenchError) -> None:
-        self._bar.total = (self._bar.total or 0) - 1
-        if not attempt.failed:
-            attempt.failed = self.unfinished = True
-            self._bar.total -= sum(waiting is attempt for waiting, _ in self._waiting)
-            self._fail(Failure(attempt.label, str(error)))
+        if problem := next(filter(None, (answer.no_probabilities for answer in answers)), None):
+            log.warning(f"{label}: no probabilities are kept. {problem}")
+        record = make_record(run, trials, outcomes, came_fitted=progress.bundle.has_weights)
+        record = structs.replace(record, settings_beside=self._settings_beside, reuse_key=progress.reuse_key)
+        progress.record = self._out.write(record) if self._out else record
 
     def _fail(self, failure: Failure) -> None:
         self.failures.append(failure)

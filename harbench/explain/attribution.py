@@ -9,7 +9,7 @@ from captum.attr import GuidedGradCam, IntegratedGradients, KernelShap, Lime
 from torch import Tensor, nn
 
 from harbench.errors import NotApplicable
-from harbench.evaluation.answers import labels, network_of
+from harbench.evaluation.worker.answers import labels, network_of
 from harbench.explain.occlusion import Question, Reliance
 from harbench.models.contract import Task
 

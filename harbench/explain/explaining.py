@@ -9,17 +9,22 @@ from typing import Any
 import numpy as np
 
 from harbench.errors import HarbenchError
-from harbench.evaluation.choosing import choose_model, choose_view
+from harbench.evaluation.backends.local import LocalWorkers
+from harbench.evaluation.choose_data import choose_spec
+from harbench.evaluation.choose_models import choose_bundle
 from harbench.evaluation.packing import channel_means, in_test_order, pack
-from harbench.evaluation.workers.local import LocalWorkers
+from harbench.evaluation.worker.fitting import fit
+from harbench.evaluation.worker.job import Job, TrainingSet
+from harbench.evaluation.worker.room import Room
 from harbench.explain.occlusion import Question, Reliance, occlusion
 from harbench.extras import require
+from harbench.models.bundle import Bundle
 from harbench.models.contract import Task
-from harbench.models.placements import told
+from harbench.models.placements import with_placement
 from harbench.notices import log
 from harbench.protocols.folds import frozen_order
 from harbench.protocols.leaks import check_trial
-from harbench.protocols.trials import Rows, View
+from harbench.protocols.trials import DataSpec, Rows
 from harbench.protocols.within import fold_trials
 from harbench.results.run import STANDARD_SEED
 from harbench.schema import Channel, ClipTask, EventTask, MinuteTask
@@ -61,30 +66,29 @@ def explain(
         raise HarbenchError(f"Explain between 1 and {MOST_WINDOWS:,} windows.")
     if method != "occlusion":
         require("captum", "explain")
-    code, view = choose_model(model), choose_view(dataset)
-    trials = fold_trials(view, view.rows())
+    bundle, spec = choose_bundle(model), choose_spec(dataset)
+    trials = fold_trials(spec, spec.rows())
     if not 0 <= fold < len(trials):
-        raise HarbenchError(f"{view.label} has the folds 0 to {len(trials) - 1}. Choose one of those.")
+        raise HarbenchError(f"{spec.label} has the folds 0 to {len(trials) - 1}. Choose one of those.")
     train, (test,) = trials[fold].train, trials[fold].tests
     test = replace(test, rows=_balanced(test.rows, windows or METHODS[method]))
     trial = replace(trials[fold], tests=(test,))
     check_trial(trial, ())
-    job = pack(trial, code, STANDARD_SEED)
-    assert job.training
-    task, X = job.training.task, job.queries[0].X[:]
+    training, (query,) = pack(trial, STANDARD_SEED)
+    task, X = training.task, query.X[:]
     edges = np.rint(np.linspace(0, task.length, min(SPANS, task.length) + 1)).astype(np.int64)
     sensors = _sensors(task.channels)
     question = Question(
-        X, channel_means(job.training.X), edges, list(sensors.values()), np.unique(train.y).tolist()
+        X, channel_means(training.X), edges, list(sensors.values()), np.unique(train.y).tolist()
     )
-    log.info(f"{code.name} on {view.label}: fitting on {len(train):,} windows, then explaining {len(X):,}")
+    log.info(f"{bundle.name} on {spec.label}: fitting on {len(train):,} windows, then explaining {len(X):,}")
     with closing(LocalWorkers()) as workers:
-        reliance = workers.run(replace(job, queries=(), then=partial(_answer, method, question))).extra
+        reliance = workers.run(Job(bundle, partial(_fit_and_ask, method, question, training))).result
     predicted = in_test_order(test, reliance.predicted.tolist(), STANDARD_SEED)
-    step, unit = _step(view, task)
+    step, unit = _step(spec, task)
     return Explanation(
-        model=code.name,
-        data=view.label,
+        model=bundle.name,
+        data=spec.label,
         method=method,
         fold=fold,
         held_out=tuple(sorted(set(test.rows.groups.tolist()), key=natural_key)),
@@ -98,8 +102,11 @@ def explain(
     )
 
 
-def _answer(method: str, question: Question, model: Any, task: Task) -> Reliance:
-    model = told(model, body_placement(task.channels))
+def _fit_and_ask(
+    method: str, question: Question, training: TrainingSet, bundle: Bundle, room: Room
+) -> Reliance:
+    trained = fit(training, (), bundle, room)
+    model, task = with_placement(trained.model, body_placement(trained.task.channels)), trained.task
     if method == "occlusion":
         return occlusion(question, model, task)
     from harbench.explain.attribution import attribute
@@ -126,9 +133,9 @@ def _sensors(channels: Sequence[Channel]) -> dict[str, list[int]]:
     return found
 
 
-def _step(view: View, task: Task) -> tuple[float, str]:
+def _step(spec: DataSpec, task: Task) -> tuple[float, str]:
     """How long one step of a window is, and in what."""
-    match view.task:
+    match spec.task:
         case ClipTask():
             return 100 / task.length, "% of the clip"
         case EventTask():

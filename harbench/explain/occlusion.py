@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from harbench.evaluation.answers import labels, probabilities
+from harbench.evaluation.worker.answers import labels, probabilities
 from harbench.models.contract import Task
 from harbench.schema.arrays import Floats, Ints
 

@@ -3,10 +3,12 @@
 import os
 import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 # Windows refuses to rename a file, or to replace one, while a reader or a virus scanner has it open.
 RENAME_PAUSES = (0.01, 0.05, 0.25, 1.0, 2.0)
+_ATTEMPTS = 100
 
 
 def rename(source: Path, target: Path) -> None:
@@ -42,3 +44,13 @@ def unused_path(wanted: Path) -> Path:
         number += 1
         path = wanted.with_stem(f"{wanted.stem}-{number}")
     return path
+
+
+def new_folder(wanted: Path) -> Path:
+    """Makes `fold-0`, or else `fold-0-2`. No other process gets the same one, even at the same moment."""
+    for _ in range(_ATTEMPTS):
+        # Another process may have just taken the name, or removed an empty parent.
+        with suppress(FileExistsError, FileNotFoundError):
+            (path := unused_path(wanted)).mkdir(parents=True)
+            return path
+    raise FileExistsError(f"Cannot make a new folder in {wanted.parent}.")

@@ -16,7 +16,7 @@ import msgspec
 
 from harbench.datasets import registry
 from harbench.errors import DataError, HarbenchError, StoreError
-from harbench.hub import atomic, pins, store, unpack
+from harbench.hub import atomic, folders, pins, store, unpack
 from harbench.schema import Description, Source
 
 
@@ -102,7 +102,7 @@ def discard(description: Description) -> None:
 
 
 def size_on_disk() -> int:
-    return store.folder_size(store.home() / "downloads")
+    return store.folder_size(folders.home() / "downloads")
 
 
 def _package_files(description: Description, package: str) -> list[Path]:
@@ -120,7 +120,7 @@ def _sharers(source: Source) -> list[Description]:
 
 def _folder(source: Source) -> Path:
     key = hashlib.sha256(msgspec.json.encode(source.downloads)).hexdigest()[:16]
-    return store.home() / "downloads" / f"source_{key}"
+    return folders.home() / "downloads" / f"source_{key}"
 
 
 def _refused(name: str, source: Source) -> Path:

@@ -36,5 +36,6 @@ def note_load(dataset: Provenance) -> None:
 
 
 def noted_loads() -> list[Provenance]:
-    lines = sorted(set(Path(os.environ[TRIAL]).read_bytes().splitlines()))
+    loads = Path(os.environ[TRIAL])
+    lines = sorted(set(loads.read_bytes().splitlines())) if loads.exists() else []
     return [msgspec.json.decode(line, type=Provenance) for line in lines]

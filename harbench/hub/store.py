@@ -16,11 +16,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
-import platformdirs
 
 from harbench.datasets import registry
 from harbench.errors import StoreError
 from harbench.hub.atomic import write_atomically
+from harbench.hub.folders import home
 from harbench.hub.manifest import Manifest, read_manifest
 from harbench.notices import log
 from harbench.schema import Description
@@ -30,10 +30,6 @@ if TYPE_CHECKING:
     from harbench.hub.stored import StoredDataset
 
 _SHARING_VIOLATION = 32
-
-
-def home() -> Path:
-    return Path(os.environ.get("HARBENCH_HOME") or platformdirs.user_data_dir("harbench")).expanduser()
 
 
 def dataset_folder(name: str) -> Path:

@@ -12,8 +12,8 @@ import pyarrow as pa
 from harbench.errors import HarbenchError
 from harbench.hub import temporary
 from harbench.hub.manifest import Manifest
-from harbench.hub.mapped import MappedFile
 from harbench.hub.provenance import Provenance, note_load
+from harbench.hub.shared_arrays import MappedFile
 from harbench.schema import Channel, Description, Label, Signal
 from harbench.schema.arrays import Floats, Ints
 from harbench.schema.content import EVENT_STREAM

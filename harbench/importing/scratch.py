@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 from numpy.typing import DTypeLike, NDArray
 
 from harbench.errors import StoreError
-from harbench.hub import store
+from harbench.hub import folders
 from harbench.text import readable_size
 
 _SMALL = 1 << 20  # bytes. A smaller array is not mapped, since that keeps a file open and there may be many.
@@ -102,7 +102,7 @@ class Scratch:
 @contextmanager
 def scratch_space() -> Iterator[Scratch]:
     """Its lock shows that it is in use, so the next one can clear what a killed process left."""
-    parent, name = store.home(), f"harbench-scratch-{uuid.uuid4().hex[:12]}"
+    parent, name = folders.home(), f"harbench-scratch-{uuid.uuid4().hex[:12]}"
     try:
         parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=parent).close()

@@ -13,7 +13,7 @@ from harbench.extras import require
 from harbench.interop.own_loop import Origin, with_unlabelled_time
 from harbench.interop.tables import huggingface_dataset
 from harbench.protocols.protocol import Protocol
-from harbench.protocols.trials import View
+from harbench.protocols.trials import DataSpec
 from harbench.schema.arrays import Floats
 from harbench.tasks.lazy import LazyWindows
 from harbench.tasks.windows import Windows
@@ -136,11 +136,11 @@ class Examples(Windows):
         )
 
 
-def cut_examples(protocol: Protocol, view: View, *, unlabelled: bool = False) -> Examples:
-    windows = with_unlabelled_time(protocol, view) if unlabelled else protocol.cut(view).windows
-    origin = Origin.of(view, protocol, windows)
+def cut_examples(protocol: Protocol, spec: DataSpec, *, unlabelled: bool = False) -> Examples:
+    windows = with_unlabelled_time(protocol, spec) if unlabelled else protocol.cut(spec).windows
+    origin = Origin.of(spec, protocol, windows)
     return Examples(
-        **windows.as_arguments(), dataset=view.dataset.id, grouped_by=view.grouped_by, origin=origin
+        **windows.as_arguments(), dataset=spec.dataset.id, grouped_by=spec.grouped_by, origin=origin
     )
 
 

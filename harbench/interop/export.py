@@ -1,21 +1,18 @@
 """`harbench export`: Parquet tables, a dataset card and Croissant metadata."""
 
+import filecmp
 import glob
 import re
-import shutil
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import msgspec
 import pyarrow.parquet as pq
 import yaml
-from filelock import FileLock, Timeout
 
 from harbench.errors import HarbenchError
-from harbench.hub.atomic import write_atomically
 from harbench.hub.parquet import INDEX, write_parquet
-from harbench.hub.pins import digest
+from harbench.hub.staging import Staging, write_files
 from harbench.hub.stored import StoredDataset
 from harbench.interop.croissant import ROWS, croissant
 from harbench.reports.cards.card import card_markdown, card_sections
@@ -25,28 +22,27 @@ from harbench.text import printable
 CARD = "README.md"
 CROISSANT = "croissant.json"
 
-_STAGED, _MOVING = ".harbench-export", "moving.json"
-
 
 def export(dataset: StoredDataset, folder: Path) -> list[Path]:
     """Returns the files written. It overwrites nothing, and no file has its name until all are whole."""
     if folder.exists() and not folder.is_dir():
         raise HarbenchError(f"{folder} is a file. Export to a new or empty folder.")
-    with _staging(folder) as staged:
-        _refuse_taken(folder, (CARD, CROISSANT, INDEX))
-        tables = write_parquet(dataset, staged)
-        # Readers fail on a table without rows, so neither description lists one.
-        filled = {name: path for name, path in tables.items() if pq.read_metadata(path).num_rows}
-        card = f"---\n{_front_matter(dataset, filled)}---\n\n{_body(dataset, filled)}"
-        (staged / CARD).write_bytes(card.encode())
-        metadata = msgspec.json.format(msgspec.json.encode(croissant(dataset, filled)))
-        (staged / CROISSANT).write_bytes(metadata + b"\n")
-        # The index is last, so that part of an export is not taken for one.
-        names = [*(path.name for path in tables.values()), CARD, CROISSANT, INDEX]
-        _refuse_taken(folder, names)
-        write_atomically(staged / _MOVING, msgspec.json.encode({n: digest(staged / n) for n in names}))
-        for name in names:
-            (staged / name).rename(folder / name)
+    staging = Staging(folder, last=INDEX)
+    is_repeat = staging.is_unfinished()  # of an export that was killed, whose files taking the lock completes
+    try:
+        with staging.locked(), staging.staged() as staged:
+            _refuse_taken(folder, () if is_repeat else (CARD, CROISSANT, INDEX))
+            tables = write_parquet(dataset, staged)
+            # Readers fail on a table without rows, so neither description lists one.
+            filled = {name: path for name, path in tables.items() if pq.read_metadata(path).num_rows}
+            card = f"---\n{_front_matter(dataset, filled)}---\n\n{_body(dataset, filled)}"
+            metadata = msgspec.json.format(msgspec.json.encode(croissant(dataset, filled)))
+            write_files(staged, {CARD: card.encode(), CROISSANT: metadata + b"\n"})
+            names = [*(path.name for path in tables.values()), CARD, CROISSANT, INDEX]
+            repeated = filecmp.cmpfiles(staged, folder, names, shallow=False)[0] if is_repeat else []
+            _refuse_taken(folder, (name for name in names if name not in repeated))
+    finally:
+        staging.remove_lock()
     return [folder / name for name in names]
 
 
@@ -54,35 +50,6 @@ def _refuse_taken(folder: Path, names: Iterable[str]) -> None:
     for path in (folder / name for name in names):
         if path.exists() or path.is_symlink():
             raise HarbenchError(f"{path} exists already. Export to a new or empty folder.")
-
-
-@contextmanager
-def _staging(folder: Path) -> Iterator[Path]:
-    """A hidden folder within `folder`. What a killed export left is cleared first."""
-    root = folder / _STAGED
-    root.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(root / "lock").acquire(timeout=0)
-    except Timeout:
-        raise HarbenchError(f"Another export is writing to {folder}. Choose another folder.") from None
-    try:
-        with lock:
-            _clear(root / "files", folder)
-            try:
-                yield root / "files"
-            finally:
-                _clear(root / "files", folder)
-    finally:
-        shutil.rmtree(root, ignore_errors=True)
-
-
-def _clear(staged: Path, folder: Path) -> None:
-    """Also takes back the files of an export that stopped while it was moving them into place."""
-    if (staged / _MOVING).exists() and (staged / INDEX).exists():
-        for name, own in msgspec.json.decode((staged / _MOVING).read_bytes(), type=dict[str, str]).items():
-            if (path := folder / Path(name).name).is_file() and digest(path) == own:
-                path.unlink()
-    shutil.rmtree(staged, ignore_errors=True)
 
 
 def _front_matter(dataset: StoredDataset, tables: Mapping[str, Path]) -> str:

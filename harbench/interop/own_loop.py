@@ -13,8 +13,8 @@ from harbench.hub.stored import StoredDataset
 from harbench.protocols import registry
 from harbench.protocols.folds import with_validation
 from harbench.protocols.leaks import apart_from
-from harbench.protocols.protocol import Choice, Protocol
-from harbench.protocols.trials import Rows, Test, Trial, View
+from harbench.protocols.protocol import Protocol
+from harbench.protocols.trials import DataSpec, Rows, Test, Trial
 from harbench.schema import EventTask, MinuteTask, SlidingTask
 from harbench.schema.arrays import Ints
 from harbench.schema.ids import normal_id
@@ -27,13 +27,13 @@ if TYPE_CHECKING:
     from harbench.interop.splitter import Fold
 
 
-def chosen_view(
+def chosen_spec(
     dataset: StoredDataset,
     task: str | None,
     protocol: str | None,
     placement: str | None,
     overrides: Overrides,
-) -> tuple[Protocol, View]:
+) -> tuple[Protocol, DataSpec]:
     """A protocol across datasets may be named by its task, as its records do."""
     crossing = {normal_id(name): one for name, one in registry.PROTOCOLS.items() if one.uses_sources}
     declared = task is None or normal_id(task) in (one.name for one in dataset.description.tasks)
@@ -45,30 +45,30 @@ def chosen_view(
             raise HarbenchError(
                 f"Give placement= one of {dataset.id}'s: {placement}, {', '.join(map(str, others))}."
             )
-    elif placement is not None and not chosen.places:
+    elif placement is not None and not chosen.placed_folds:
         raise HarbenchError(f"Under {chosen.name}, choose a placement with the task or with channels=.")
-    view, *_ = chosen.views(Choice(dataset, task, placement), overrides)
+    spec, *_ = chosen.specs(dataset, task, placement, overrides)
     if (
         chosen.uses_sources
         and task is not None
-        and normal_id(task) not in (view.task.name, normal_id(chosen.name))
+        and normal_id(task) not in (spec.task.name, normal_id(chosen.name))
     ):
         raise HarbenchError(f"{chosen.name} has a view of its own, so it takes no task {task!r}.")
-    return chosen, view
+    return chosen, spec
 
 
-def with_unlabelled_time(protocol: Protocol, view: View) -> Windows:
+def with_unlabelled_time(protocol: Protocol, spec: DataSpec) -> Windows:
     """The labelled windows as ever, and among them those of the time that has no class."""
-    task = view.task
-    if protocol.cut is not View.rows or type(task) not in (SlidingTask, MinuteTask, EventTask):
-        raise HarbenchError(f"Under {protocol.name}, {view.label} has no windows of unlabelled time.")
+    task = spec.task
+    if protocol.cut is not DataSpec.rows or type(task) not in (SlidingTask, MinuteTask, EventTask):
+        raise HarbenchError(f"Under {protocol.name}, {spec.label} has no windows of unlabelled time.")
     if task.null_class is not None:
-        raise HarbenchError(f"In {view.label}, unlabelled time is already the class {task.null_class!r}.")
-    overrides = view.overrides.copy()
+        raise HarbenchError(f"In {spec.label}, unlabelled time is already the class {task.null_class!r}.")
+    overrides = spec.overrides.copy()
     if "classes" in overrides:
         overrides["classes"] = [*overrides["classes"], NO_CLASS]
     windows = (
-        replace(view, task=structs.replace(task, null_class=NO_CLASS), overrides=overrides).rows().windows
+        replace(spec, task=structs.replace(task, null_class=NO_CLASS), overrides=overrides).rows().windows
     )
     labelled = windows.y < len(windows.classes) - 1
     y, number = (np.where(labelled, own, UNLABELLED) for own in (windows.y, np.cumsum(labelled) - 1))
@@ -79,17 +79,17 @@ def with_unlabelled_time(protocol: Protocol, view: View) -> Windows:
 class Origin:
     """What some windows were cut from, so that a subset keeps each group in its fold."""
 
-    view: Callable[[], View]  # opens the dataset again, which then need not be pickled with the windows
+    spec: Callable[[], DataSpec]  # opens the dataset again, which then need not be pickled with the windows
     protocol: str
     labelled: Windows  # all of them, without their samples
 
     @classmethod
-    def of(cls, view: View, protocol: Protocol, windows: Windows) -> "Origin":
-        dataset, has_class = view.dataset, windows.y != UNLABELLED
+    def of(cls, spec: DataSpec, protocol: Protocol, windows: Windows) -> "Origin":
+        dataset, has_class = spec.dataset, windows.y != UNLABELLED
         opener = partial(StoredDataset, dataset.description, dataset.manifest, dataset.folder)
         labelled = windows if has_class.all() else windows.take(has_class)
         return cls(
-            partial(_reopened, opener, view.task, view.overrides, view.placement),
+            partial(_reopened, opener, spec.task, spec.overrides, spec.placement),
             "self" if protocol.uses_sources else protocol.name,
             replace(labelled, lazy=windows.lazy.take(slice(0))),
         )
@@ -99,16 +99,16 @@ class Origin:
     ) -> "list[Fold]":
         from harbench.interop.splitter import Fold
 
-        view, folds = self.view(), []
-        spare = Rows.all(view.dataset.id, windows).take(windows.y == UNLABELLED)
+        spec, folds = self.spec(), []
+        spare = Rows.all(spec.dataset.id, windows).take(windows.y == UNLABELLED)
 
         def own(rows: Rows | None) -> Ints:
             return np.flatnonzero(np.isin(windows.number, () if rows is None else rows.index))
 
-        for trial, test in self._tests(view, registry.protocol(name or self.protocol), variant):
+        for trial, test in self._tests(spec, registry.protocol(name or self.protocol), variant):
             train, held = trial.train, None
             if validation:
-                train, held = with_validation(train, in_blocks=view.grouped_by == "day")
+                train, held = with_validation(train, in_blocks=spec.grouped_by == "day")
             pools = [spare, Rows(spare.dataset, windows, own(trial.unlabelled))]
             for unseen in filter(None, (test.rows, held)):
                 pools = [apart_from(one.take(~np.isin(one.groups, unseen.groups)), unseen) for one in pools]
@@ -116,16 +116,17 @@ class Origin:
             folds.append(Fold(test.fold, own(train), own(test.rows), own(held), unlabelled, own(test.adapt)))
         return [fold for fold in folds if len(fold.test)]
 
-    def _tests(self, view: View, protocol: Protocol, variant: str | None) -> list[tuple[Trial, Test]]:
-        if protocol.trials is None:
+    def _tests(self, spec: DataSpec, protocol: Protocol, variant: str | None) -> list[tuple[Trial, Test]]:
+        split = protocol.placed_folds or protocol.within
+        if protocol.uses_sources or split is None:
             raise HarbenchError(
                 f"{protocol.name} trains on other datasets, so it has no folds within one. Train on a "
                 f"source's windows(protocol={protocol.name!r}), and test on the target's."
             )
         if not len(self.labelled):
-            raise HarbenchError(f"{view.label} has no labelled window, so there is nothing to test on.")
-        trials = protocol.trials(view, Rows.all(view.dataset.id, self.labelled))
-        variants = list(dict.fromkeys(test.cell.variant for trial in trials for test in trial.tests))
+            raise HarbenchError(f"{spec.label} has no labelled window, so there is nothing to test on.")
+        trials = split(spec, Rows.all(spec.dataset.id, self.labelled))
+        variants = list(dict.fromkeys(test.variant for trial in trials for test in trial.tests))
         wanted = (protocol.baseline_variant or "") if variant is None else variant
         if wanted not in variants:
             offered = (
@@ -134,8 +135,8 @@ class Origin:
                 else "has no variants"
             )
             raise HarbenchError(f"{protocol.name} {offered}.")
-        return [(trial, test) for trial in trials for test in trial.tests if test.cell.variant == wanted]
+        return [(trial, test) for trial in trials for test in trial.tests if test.variant == wanted]
 
 
-def _reopened(opener: Callable[[], StoredDataset], *fields: Any) -> View:
-    return View(opener(), *fields)
+def _reopened(opener: Callable[[], StoredDataset], *fields: Any) -> DataSpec:
+    return DataSpec(opener(), *fields)

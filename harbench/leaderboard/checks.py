@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harbench.errors import Failure
-from harbench.leaderboard.eligibility import rank_problem, superseded
 from harbench.leaderboard.folder import Contents
 from harbench.leaderboard.rescore import Stored, has_data, rescore_problems
 from harbench.leaderboard.splits import Split, is_plainly_whole, pin_name, split_problem
 from harbench.leaderboard.submission import Level
 from harbench.protocols.registry import PROTOCOLS
+from harbench.results.eligibility import rank_problem, superseded
 from harbench.results.recompute import recompute_problem
 from harbench.results.record import Record
 

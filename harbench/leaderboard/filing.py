@@ -2,7 +2,7 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -13,13 +13,13 @@ from harbench.datasets import registry
 from harbench.errors import Failure, HarbenchError, Refused
 from harbench.leaderboard import folder
 from harbench.leaderboard.checks import Verdicts, check_alone, failures, rescored_splits, split_problems
-from harbench.leaderboard.eligibility import superseded
 from harbench.leaderboard.folder import Contents
-from harbench.leaderboard.identity import OUR_NAME, baseline_of, identity, is_named_as_baseline, name_problem
-from harbench.leaderboard.rerun import TOLERANCE
+from harbench.leaderboard.identity import OUR_NAME, is_named_as_baseline, name_problem
 from harbench.leaderboard.rescore import stored_datasets
 from harbench.leaderboard.submission import LEVELS, Entry, Level, Submission, filed_path, slug
-from harbench.models.code import code_digest
+from harbench.models.bundle import text_digest
+from harbench.results.comparable import same_result
+from harbench.results.eligibility import superseded
 from harbench.results.reading import MODEL_FILE, mixed_code, read_records
 from harbench.results.record import Record, encode_record
 from harbench.text import counted
@@ -28,7 +28,7 @@ NOTHING_FILED = "Nothing was filed:"
 
 
 @dataclass(frozen=True)
-class Offer:
+class CheckedRecords:
     """Records that have passed every check that needs no leaderboards folder, by the path given."""
 
     records: dict[str, Record]
@@ -50,7 +50,7 @@ class Change:
     already_filed: int = 0
 
 
-def read_offer(paths: Sequence[Path]) -> Offer:
+def read_submitted(paths: Sequence[Path]) -> CheckedRecords:
     """A folder offers its ranked, current records. A file that is named must be one."""
     records, problems = read_records(paths)
     named, reasons = set(map(str, paths)), {}
@@ -63,24 +63,26 @@ def read_offer(paths: Sequence[Path]) -> Offer:
     verdicts, left_out = check_alone(records, stored_datasets()), failures(reasons)
     if problems or verdicts.refused or not records or named.intersection(reasons):
         raise Refused([*problems, *failures(verdicts.refused), *left_out], NOTHING_FILED)
-    return Offer(records, verdicts, left_out)
+    return CheckedRecords(records, verdicts, left_out)
 
 
-def add_offer(contents: Contents, offer: Offer, details: Mapping[str, Any], *, overwrite: bool) -> Change:
+def add_records(
+    contents: Contents, submitted: CheckedRecords, details: Mapping[str, Any], *, overwrite: bool
+) -> Change:
     """Updates `contents`. `details` has those fields of a Submission that the submitter gave."""
-    if "name" in details and len(offer.models) > 1:
+    if "name" in details and len(submitted.models) > 1:
         raise HarbenchError(
-            f"--name is for one model, and these records are of {', '.join(offer.models)}. Give one model's "
-            "files, whose names begin with its own and show its parameters."
+            f"--name is for one model, and these records are of {', '.join(submitted.models)}. Give one "
+            "model's files, whose names begin with its own and show its parameters."
         )
-    pins = rescored_splits(offer.records, offer.verdicts)
+    pins = rescored_splits(submitted.records, submitted.verdicts)
     contents.pins = contents.pins | pins if overwrite else pins | contents.pins
-    if problems := failures(split_problems(offer.records, contents.pins)) or _rivals(offer.records):
+    if problems := failures(split_problems(submitted.records, contents.pins)) or _rivals(submitted.records):
         raise Refused(problems, NOTHING_FILED)
     change = Change()
-    for label in offer.models:
-        records = {name: record for name, record in offer.records.items() if record.label == label}
-        problems += _add_model(contents, change, records, offer.verdicts, details, overwrite)
+    for label in submitted.models:
+        records = {name: record for name, record in submitted.records.items() if record.label == label}
+        problems += _add_model(contents, change, records, submitted.verdicts, details, overwrite)
     if problems:
         raise Refused(problems, NOTHING_FILED)
     change.files |= model_files(contents, change.slugs)
@@ -104,7 +106,7 @@ def _rivals(records: Mapping[str, Record]) -> list[Failure]:
     return [
         Failure(name, f"it and {twin} are different results for one board. Submit one of them.")
         for name, record in records.items()
-        if not _same_result(record, records[twin := firsts.setdefault((record.label, record.board), name)])
+        if not same_result(record, records[twin := firsts.setdefault((record.label, record.board), name)])
     ] or mixed_code(records)
 
 
@@ -121,15 +123,21 @@ def _add_model(
     if model.slug in change.slugs:
         raise HarbenchError(f"Two models would share the folder {model.slug}. Submit each with its --name.")
     change.slugs.append(model.slug)
-    outdated = _outdated(filed, records.values())
-    version = 1
+    outdated = [
+        path for path, entry in filed.items() if entry.record.nameless_identity != first.nameless_identity
+    ]
+    version = first.code.version or 1
     if filed:
         any_filed = next(iter(filed.values()))
-        version = any_filed.version + bool(outdated)
-        _check_owner(any_filed, model, details, len(outdated), overwrite)
+        if version < (any_filed.record.code.version or 1):
+            raise HarbenchError(
+                f"These records are of version {version} of {model.name}, and a later one is filed."
+            )
+        version = max(version, any_filed.version + 1 if outdated else any_filed.version)
+        _check_owner(any_filed, model, details, version, len(outdated), overwrite)
     if outdated:
         change.versions[model.name] = version
-        earlier = folder.earlier_folder(model, version - 1)
+        earlier = folder.earlier_folder(model, any_filed.version)
         for path in (*outdated, f"records/{model.slug}/{MODEL_FILE}"):
             change.moves[path] = f"{earlier}/{PurePosixPath(path).name}"
             contents.entries.pop(path, None)
@@ -140,8 +148,7 @@ def _add_model(
     for wanted, name in {filed_path(model, record): name for name, record in records.items()}.items():
         record, level, path = records[name], verdicts.passed[name], filed_as.get(wanted, wanted)
         old = contents.entries.get(path)
-        renews = overwrite and old is not None and old.record.code.digest != record.code.digest
-        if old and not renews and path not in contents.edited and _same_result(old.record, record):
+        if old and path not in contents.edited and same_result(old.record, record):
             contents.entries[path] = raised(old, level)
             change.already_filed += 1
         elif (old or path in contents.unreadable) and not overwrite:
@@ -150,7 +157,7 @@ def _add_model(
             )
         else:
             change.files[path] = encode_record(record)
-            contents.entries[path] = Entry(model, record, level, code_digest(change.files[path]), version)
+            contents.entries[path] = Entry(model, record, level, text_digest(change.files[path]), version)
             contents.unreadable.pop(path, None)
             contents.edited.discard(path)
             change.filed += 1
@@ -161,16 +168,15 @@ def _describe(
     record: Record, contents: Contents, details: Mapping[str, Any]
 ) -> tuple[Submission, dict[str, Entry]]:
     """The entry's details, and what is filed under its name. What is not given stays as it was filed."""
-    own = identity(record)
     known = (
         entry.model.name
         for entry in contents.entries.values()
-        if entry.record.model == record.model and identity(entry.record) == own
+        if entry.record.model == record.model and entry.record.nameless_identity == record.nameless_identity
     )
     name = details.get("name", next(known, record.label))
     folder_name = slug(name)
     filed = {path: entry for path, entry in contents.entries.items() if entry.model.slug == folder_name}
-    fields = {"authors": OUR_NAME if baseline_of(record) else ""}
+    fields = {"authors": OUR_NAME if record.code.baseline else ""}
     fields |= next((msgspec.to_builtins(entry.model) for entry in filed.values()), {})
     given = {**fields, "name": name, **details}
     if "pretrained_on" in details:
@@ -186,24 +192,8 @@ def _describe(
     return model, filed
 
 
-def _outdated(filed: Mapping[str, Entry], offered: Collection[Record]) -> list[str]:
-    """The filed records of another model. A baseline has become another if it no longer gives its scores."""
-    first = next(iter(offered))
-    scores = {record.board: record.metrics["macro_f1"] for record in offered}
-    other_code = {path for path, entry in filed.items() if entry.record.code.digest != first.code.digest}
-    has_changed = any(
-        abs(scores.get(filed[path].key, filed[path].score) - filed[path].score) > TOLERANCE
-        for path in other_code
-    )
-    return [
-        path
-        for path, entry in filed.items()
-        if identity(entry.record) != identity(first) or (has_changed and path in other_code)
-    ]
-
-
 def _check_owner(
-    filed: Entry, model: Submission, details: Mapping[str, Any], outdated: int, overwrite: bool
+    filed: Entry, model: Submission, details: Mapping[str, Any], version: int, outdated: int, overwrite: bool
 ) -> None:
     name, authors = filed.model.name, filed.model.authors
     if is_named_as_baseline(name, filed.record) and authors == OUR_NAME != model.authors:
@@ -211,21 +201,13 @@ def _check_owner(
     # Other code must never take over someone's name unnoticed.
     is_signed = authors in ("", details.get("authors")) or (authors == OUR_NAME == model.authors)
     if outdated and not (overwrite and is_signed):
-        by = f" and --authors {shlex.quote(authors)}" * (not is_signed)
+        by = "" if is_signed else f" and --authors {shlex.quote(authors)}"
         raise HarbenchError(
             f"{name} is already filed, with other code or parameters. Give your model another --name. Or, if "
-            f"this is version {filed.version + 1} of {name}, submit it with --replace{by}. That takes "
+            f"this is version {version} of {name}, submit it with --replace{by}. That takes "
             f"{counted(outdated, 'record')} of version {filed.version} off the boards."
         )
     if model != filed.model and not overwrite:
         raise HarbenchError(
             f"{name} is already filed with other details. Use another --name, or --replace if it is yours."
         )
-
-
-def _same_result(one: Record, other: Record) -> bool:
-    """Running a model again changes only the timings and the date."""
-    fields = ("groups", "transductive", "fingerprints", "protocol_version", "task_versions")
-    return identity(one) == identity(other) and all(
-        getattr(one, name) == getattr(other, name) for name in fields
-    )

@@ -14,10 +14,11 @@ import msgspec
 from msgspec import Struct, structs
 
 from harbench.errors import HarbenchError
+from harbench.hub.staging import Staging
 from harbench.leaderboard.splits import Split, with_task_versions
 from harbench.leaderboard.submission import Entry, Level, Submission, filed_path
-from harbench.models.code import code_digest
-from harbench.results.format_1 import waiver_ids
+from harbench.models.bundle import text_digest
+from harbench.results.migrations import waiver_ids
 from harbench.results.reading import MODEL_FILE, visible
 from harbench.results.record import MAX_RECORD_BYTES, Record, read_record
 
@@ -53,6 +54,10 @@ class Contents:
 
 def is_leaderboards(path: Path) -> bool:
     return (path / "records").is_dir() or (path / SPLITS_FILE).exists() or path.name == "leaderboards"
+
+
+def staging(root: Path) -> Staging:
+    return Staging(root, prefix=".")
 
 
 def read_contents(root: Path) -> Contents:
@@ -114,8 +119,10 @@ def _add(contents: Contents, path: Path, filed: ModelFile, version: int) -> None
         contents.unreadable[name] = str(error)
         return
     checked = filed.records[path.name]
-    contents.entries[name] = Entry(filed.model, record, checked.level, checked.sha256, version)
-    if code_digest(path.read_bytes()) != checked.sha256:
+    contents.entries[name] = Entry(
+        filed.model, record, checked.level, checked.sha256, max(version, record.code.version or 1)
+    )
+    if text_digest(path.read_bytes()) != checked.sha256:
         contents.edited.add(name)
 
 

@@ -5,8 +5,6 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from pathlib import PurePosixPath
-from typing import NamedTuple
 
 from harbench.baselines.catalogue import baseline_files
 from harbench.errors import Failure
@@ -22,23 +20,8 @@ Models = Mapping[Submission, Sequence[Entry]]
 Problems = Iterator[tuple[Submission, str]]
 
 
-class Identity(NamedTuple):
-    kind: str
-    code: str
-    parameters: str
-
-
-def identity(run: Run) -> Identity:
-    """Whatever the run called it. A baseline's hash covers shared code that moves on, so it goes by name."""
-    return Identity(run.code.kind, baseline_of(run) or run.code.digest, run.configuration[1])
-
-
-def baseline_of(run: Run) -> str | None:
-    return PurePosixPath(run.code.entry).stem.replace("_", "-") if run.code.kind == "baseline" else None
-
-
 def is_named_as_baseline(name: str, run: Run) -> bool:
-    baseline = baseline_of(run)
+    baseline = run.code.baseline
     return baseline is not None and _letters(name) == _letters(model_label(baseline, run.params, run.grid))
 
 
@@ -46,7 +29,7 @@ def name_problem(model: Submission, run: Run) -> str | None:
     taken = _reserved().get(_letters(_PARAMETERS.sub("", model.name)))
     if taken and not is_named_as_baseline(model.name, run):
         return f"The name {model.name} is reserved for the baseline {taken}. Choose another with --name."
-    if _letters(model.authors) == OUR_NAME and not baseline_of(run):
+    if _letters(model.authors) == OUR_NAME and not run.code.baseline:
         return f"The author {OUR_NAME} is reserved for the baselines. Give your own name with --authors."
     return None
 
@@ -62,7 +45,7 @@ def mistakable(entries: Iterable[Entry], slugs: Container[str] | None = None) ->
 
 def _misnamed(models: Models) -> Problems:
     for model, own in models.items():
-        if len({identity(entry.record) for entry in own}) > 1:
+        if len({entry.record.nameless_identity for entry in own}) > 1:
             yield model, f"{model.name} has records of several models. Submit one's again, with --replace."
         if problem := name_problem(model, own[0].record):
             yield model, problem
@@ -71,14 +54,14 @@ def _misnamed(models: Models) -> Problems:
 def _same_code(models: Models) -> Problems:
     names = defaultdict(list)
     for model, own in models.items():
-        names[identity(own[0].record)].append(model)
+        names[own[0].record.nameless_identity].append(model)
     for same in names.values():
         for model, other in _each_with_another(same):
             problem = (
                 f"{model.name} has the same code and parameters as {other.name}. One model has one name."
             )
             rename = f" To rename your own, first move records/{other.slug} out of the leaderboards folder."
-            yield model, problem + rename * (other.authors != OUR_NAME)
+            yield model, problem if other.authors == OUR_NAME else problem + rename
 
 
 def _same_predictions(models: Models) -> Problems:
@@ -87,7 +70,7 @@ def _same_predictions(models: Models) -> Problems:
     for model, own in models.items():
         for entry in own:
             if entry.record.metrics["accuracy"] < 1:
-                alike[entry.key, entry.predictions_digest][model] = entry
+                alike[entry.key, entry.record.predictions_digest][model] = entry
     shared: dict[tuple[Submission, Submission], list[Entry]] = defaultdict(list)
     for same in alike.values():
         for model, other in _each_with_another(list(same)):
@@ -103,7 +86,7 @@ def _same_predictions(models: Models) -> Problems:
 
 
 def _each_with_another(models: Sequence[Submission]) -> Iterator[tuple[Submission, Submission]]:
-    if models[1:]:
+    if len(models) > 1:
         yield models[0], models[1]
         yield from ((model, models[0]) for model in models[1:])
 

@@ -6,11 +6,19 @@ from pathlib import Path
 from typing import Any
 
 from harbench.errors import HarbenchError, Refused
-from harbench.leaderboard import journal
+from harbench.hub.atomic import rename, write_atomically
+from harbench.hub.staging import REMOVED, write_files
 from harbench.leaderboard.boards import Board, make_boards
 from harbench.leaderboard.checks import check_all, folder_failures
-from harbench.leaderboard.filing import NOTHING_FILED, Change, Offer, add_offer, model_files, raised
-from harbench.leaderboard.folder import Contents, is_leaderboards, read_contents
+from harbench.leaderboard.filing import (
+    NOTHING_FILED,
+    Change,
+    CheckedRecords,
+    add_records,
+    model_files,
+    raised,
+)
+from harbench.leaderboard.folder import Contents, is_leaderboards, read_contents, staging
 from harbench.leaderboard.identity import mistakable
 
 
@@ -29,16 +37,21 @@ Tables = Callable[[Path, Sequence[Board]], Stale]
 
 
 def submit(
-    offer: Offer, root: Path, details: Mapping[str, Any], tables: Tables, *, overwrite: bool = False
+    submitted: CheckedRecords,
+    root: Path,
+    details: Mapping[str, Any],
+    tables: Tables,
+    *,
+    overwrite: bool = False,
 ) -> Change:
-    with journal.locked(root):
+    with staging(root).locked():
         contents = read_contents(root)
-        change = add_offer(contents, offer, details, overwrite=overwrite)
+        change = add_records(contents, submitted, details, overwrite=overwrite)
         boards = _sound_boards(root, contents, NOTHING_FILED)
         if problems := mistakable(contents.entries.values(), change.slugs):
             raise Refused(problems, NOTHING_FILED)
         kept = {new: (root / old).read_bytes() for old, new in change.moves.items()}
-        files = dict.fromkeys(change.moves, journal.REMOVED) | kept | change.files
+        files = dict.fromkeys(change.moves, REMOVED) | kept | change.files
         _write(root, tables(root, boards), files)
     return change
 
@@ -48,11 +61,11 @@ def rebuild(root: Path, tables: Tables) -> list[Board]:
     if not (root.is_dir() and is_leaderboards(root)):
         raise HarbenchError(f"{root} is not a leaderboards folder. `harbench submit results` makes one.")
     outcome = "The tables were not rebuilt:"
-    if not journal.is_unfinished(root):
+    if not staging(root).is_unfinished():
         boards = _sound_boards(root, read_contents(root), outcome)
         if not tables(root, boards).paths(root):
             return boards
-    with journal.locked(root):
+    with staging(root).locked():
         boards = _sound_boards(root, read_contents(root), outcome)
         _write(root, tables(root, boards), {})
     return boards
@@ -60,7 +73,7 @@ def rebuild(root: Path, tables: Tables) -> list[Board]:
 
 def mark_rerun(root: Path, reproduced: Mapping[str, str], tables: Tables) -> None:
     """`reproduced` gives digests by path, since a record may have been replaced during a long rerun."""
-    with journal.locked(root):
+    with staging(root).locked():
         contents = read_contents(root)
         same = {
             name: entry for name, entry in contents.entries.items() if reproduced.get(name) == entry.sha256
@@ -77,6 +90,18 @@ def _sound_boards(root: Path, contents: Contents, otherwise: str) -> list[Board]
 
 
 def _write(root: Path, stale: Stale, files: Mapping[str, bytes]) -> None:
-    journal.commit(root, {**files, **stale.files}, stale.beside)
-    for path in stale.obsolete:
-        path.unlink()
+    """Files beside the folder are a user's own, so a later process never replaces them."""
+    obsolete = {path.relative_to(root).as_posix(): REMOVED for path in stale.obsolete}
+    if not (root / ".gitignore").exists():
+        files = {**files, ".gitignore": "/{}\n/{}/\n/{}/\n".format(*staging(root).own_names).encode()}
+    drafts = {path: path.with_name(f".{path.name}.part") for path in stale.beside}
+    try:
+        with staging(root).staged() as staged:
+            write_files(staged, {**obsolete, **files, **stale.files})
+            for path, draft in drafts.items():
+                write_atomically(draft, stale.beside[path])
+        for path, draft in drafts.items():
+            rename(draft, path)
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)

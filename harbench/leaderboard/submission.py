@@ -11,11 +11,11 @@ from typing import Annotated, Literal, get_args
 from msgspec import Meta, Struct, structs
 
 from harbench.datasets.registry import same_recordings
-from harbench.leaderboard.eligibility import superseded
+from harbench.results.eligibility import superseded
 from harbench.results.paired import jackknives
 from harbench.results.record import Record
 from harbench.results.run import BoardKey
-from harbench.results.scoring import Jackknife, unpack_predictions
+from harbench.results.scoring import Jackknife
 from harbench.schema.ids import ID_PATTERN
 from harbench.text import is_web_link, printable
 
@@ -87,11 +87,6 @@ class Entry:
     @property
     def score(self) -> float:
         return self.record.metrics["macro_f1"]
-
-    @property
-    def predictions_digest(self) -> bytes:
-        """Unpacked, since two versions of zlib pack them differently."""
-        return sha256(unpack_predictions(self.record.predictions, self.record.n_test).tobytes()).digest()
 
     @property
     def path(self) -> str:

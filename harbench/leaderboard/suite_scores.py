@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from harbench.leaderboard.boards import UNRANKED, Board, Place, entries_of, places
-from harbench.leaderboard.eligibility import superseded
 from harbench.leaderboard.identity import is_named_as_baseline
 from harbench.leaderboard.submission import Entry, Submission, by_model
 from harbench.leaderboard.suites import SUITES, Suite
+from harbench.results.eligibility import superseded
 from harbench.results.paired import jackknives
 from harbench.results.record import Record
 from harbench.results.run import BoardKey
@@ -39,7 +39,7 @@ class SuiteResult:
         """Why it has no score."""
         if not self.has_every_run:
             return f"it has {len(self.records)} of the {len(self.suite.boards)} runs"
-        if len({(record.identity[1:], record.code.kind) for record in self.records.values()}) > 1:
+        if len({record.nameless_identity for record in self.records.values()}) > 1:
             return "its runs differ in their code, in the files that it read, or in their parameters"
         return None
 

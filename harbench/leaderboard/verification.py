@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harbench.errors import Failure, HarbenchError, Refused
 from harbench.hub import store
-from harbench.leaderboard import folder, journal
+from harbench.leaderboard import folder
 from harbench.leaderboard.boards import make_boards
 from harbench.leaderboard.checks import (
     Verdicts,
@@ -37,7 +37,7 @@ def verify(
     if not (path.is_dir() and folder.is_leaderboards(path)):
         records, verdicts = _verify_loose(path, stored)
         return _levels(verdicts, _rerun(model, datasets, records, stored))
-    if journal.is_unfinished(path):
+    if folder.staging(path).is_unfinished():
         raise HarbenchError(
             f"A submit to {path} has not finished. `harbench leaderboard {path}` finishes it."
         )

@@ -1,1 +1,1 @@
-"""The model contract, loading a user's file, feature extractors and the torch trainer."""
+"""The model contract and a model's bundle. The folders hold the features and the estimators."""

@@ -22,7 +22,8 @@ class Task:
         seed: The run's seed.
         device: "cpu", "cuda" or "mps" if the run asks for one, and otherwise None.
         fold: The number of this trial's fold.
-        folder: An empty folder for this trial's logs and checkpoints. Outside a trial it is None.
+        folder: An empty folder for this trial's logs and checkpoints. What the trial writes elsewhere in its
+            own folders ends up there too. Outside a trial it is None.
 
     Examples:
         >>> def build(task):
@@ -56,7 +57,7 @@ class Estimator(Protocol):
     - `embed(X)`: (n, features), frozen, for `probe`. A model with this needs no `fit` or `predict`.
     - `pretrain(X, groups)`: learn from windows without labels, once, before `embed`.
 
-    Beside `build`, a model's file may set `rate`, `pretrained_on` and `outside_data`.
+    Beside `build`, a model's file may set `files`, `rate`, `pretrained_on` and `outside_data`.
     """
 
     def fit(self, X: Floats, y: Ints) -> Any:

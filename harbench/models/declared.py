@@ -7,9 +7,8 @@ from types import ModuleType
 from msgspec import Struct
 
 from harbench.errors import HarbenchError, ModelError
-from harbench.hub import store
 from harbench.schema.ids import dataset_of
-from harbench.tasks.overrides import LIMITS
+from harbench.schema.tasks import LIMITS
 from harbench.text import printable
 
 MAX_TEXT = 500
@@ -55,6 +54,10 @@ def _datasets(given: object) -> tuple[str, ...]:
     texts = given.replace(",", " ").split() if isinstance(given, str) else given
     if not isinstance(texts, list | tuple | set | frozenset) or not all(isinstance(t, str) for t in texts):
         raise ModelError(f"`pretrained_on` must be a list of dataset ids, not {given!r:.60}.")
+    if not texts:
+        return ()
+    from harbench.hub import store
+
     try:
         return tuple(sorted({one for text in texts for one in store.expand(dataset_of(text.split(":")[0]))}))
     except HarbenchError as error:

@@ -14,13 +14,13 @@ def names(model: Any, method: str, parameter: str) -> bool:
         return False
 
 
-def told(model: Any, placement: str | None) -> Any:
+def with_placement(model: Any, placement: str | None) -> Any:
     """The model, with `placement=` filled in wherever it is named."""
     asking = [method for method in QUESTIONS if names(model, method, "placement")]
-    return _Told(model, asking, placement) if asking else model
+    return _WithPlacement(model, asking, placement) if asking else model
 
 
-class _Told:
+class _WithPlacement:
     def __init__(self, model: Any, asking: list[str], placement: str | None) -> None:
         self.__wrapped__ = model
         vars(self).update({name: partial(getattr(model, name), placement=placement) for name in asking})

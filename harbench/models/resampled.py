@@ -12,7 +12,8 @@ from harbench.models.block_reading import as_wanted, reads_in_blocks
 from harbench.models.contract import Task
 from harbench.models.placements import QUESTIONS
 from harbench.schema.arrays import Floats, Ints
-from harbench.tasks.lazy import CACHE_BYTES, LazyWindows, window_blocks
+from harbench.schema.blocks import CACHE_BYTES, window_blocks
+from harbench.tasks.lazy import LazyWindows
 from harbench.tasks.resample import resample
 
 MOST_STEPS = 5000  # of a window, before and after
@@ -86,13 +87,13 @@ class _ResampledWindows(LazyWindows):
 
     @classmethod
     def over(cls, X: LazyWindows, weights: Floats) -> "_ResampledWindows":
-        return cls(X._tapes, X._tape, X._first, (X.shape[1], weights.shape[1]), X._fill, weights)
+        return cls(X._signals, X._signal, X._first, (X.shape[1], weights.shape[1]), X._fill, weights)
 
     def view(self) -> None:
         return None
 
-    def _read(self, tape: Ints, first: Ints, out: Floats) -> Floats:
-        stored = LazyWindows(self._tapes, tape, first, (self._window[0], len(self._weights)), self._fill)
+    def _read(self, signal: Ints, first: Ints, out: Floats) -> Floats:
+        stored = LazyWindows(self._signals, signal, first, (self._window[0], len(self._weights)), self._fill)
         for rows in window_blocks(stored.shape, CACHE_BYTES):
             out[rows] = stored[rows] @ self._weights
         return out

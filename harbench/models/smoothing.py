@@ -7,7 +7,7 @@ import numpy as np
 from harbench.errors import ModelError
 from harbench.models.block_reading import as_wanted, reads_in_blocks
 from harbench.models.groups import group_arguments
-from harbench.models.placements import names, told
+from harbench.models.placements import names, with_placement
 from harbench.schema.arrays import Floats, Ints, Names
 
 
@@ -70,7 +70,7 @@ class Smoothed:
         Returns:
             The model's own answers.
         """
-        return told(self.model, placement).predict(X)
+        return with_placement(self.model, placement).predict(X)
 
     def predict_sequence(self, X: Floats, placement: str | None = None) -> Ints:
         """Classifies the windows of one recording, with smoothing.
@@ -84,7 +84,7 @@ class Smoothed:
         """
         # Not divided by the prior. Neighbouring windows repeat their evidence, and the division would
         # compound until a rare class won that the model never preferred.
-        given = self._probabilities(told(self.model, placement), X)
+        given = self._probabilities(with_placement(self.model, placement), X)
         evidence = (1 - self.doubt) * given + self.doubt / len(self.classes_)
         expected, states = self.prior_, np.empty(len(X), np.int64)
         for step, likelihood in enumerate(evidence):

@@ -9,7 +9,7 @@ from harbench.errors import HarbenchError
 from harbench.protocols.folds import frozen_order
 from harbench.protocols.protocol import Protocol, declared_tasks, is_wearable
 from harbench.protocols.scorers import Scorer, Totals, pooled_metrics, ratio
-from harbench.protocols.trials import Rows, Trial, View
+from harbench.protocols.trials import DataSpec, Rows, Trial
 from harbench.protocols.waivers import MEAN_OVER_FOLDS
 from harbench.protocols.within import fold_trials
 from harbench.schema import Description, SlidingTask, TaskSpec
@@ -32,9 +32,9 @@ def _tasks(description: Description, name: str | None) -> list[TaskSpec]:
     ]
 
 
-def _trials(view: View, rows: Rows) -> list[Trial]:
+def _trials(spec: DataSpec, rows: Rows) -> list[Trial]:
     trials = []
-    for fold, trial in enumerate(fold_trials(view, rows, _FOLDS)):
+    for fold, trial in enumerate(fold_trials(spec, rows, _FOLDS)):
         # The peer validates on these windows. They overlap the training ones, so no model is given them.
         kept = frozen_order(len(trial.train), fold)[round(_SET_ASIDE * len(trial.train)) :]
         trials.append(replace(trial, train=trial.train.take(np.sort(kept))))
@@ -50,7 +50,7 @@ ARENA = Protocol(
     name="arena",
     summary="Use WHAR Arena's ten subject folds, and train on 80% of the other subjects' windows.",
     tasks=_tasks,
-    trials=_trials,
+    within=_trials,
     scorer=Scorer(_mean_over_folds),
     waives=(MEAN_OVER_FOLDS,),
     fits=is_wearable,

@@ -9,8 +9,8 @@ from numpy.random import RandomState
 from harbench.protocols.trials import Rows
 from harbench.schema import SECOND, Channel
 from harbench.schema.arrays import Floats, Mask
+from harbench.schema.blocks import CACHE_BYTES, window_blocks
 from harbench.schema.sensors import vector_sensors
-from harbench.tasks.lazy import CACHE_BYTES, window_blocks
 
 # A severity is given in m/s2, and a gyroscope gets a tenth of that number in rad/s.
 _SCALES = {"m/s2": 1.0, "rad/s": 0.1}

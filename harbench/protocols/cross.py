@@ -1,21 +1,24 @@
 """Train on some datasets and test on another."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 
-from harbench.errors import Failure, HarbenchError
-from harbench.hub.stored import StoredDataset
+from harbench.errors import HarbenchError
 from harbench.protocols.folds import chosen_groups, split
-from harbench.protocols.pairing import Domains, by_sources, crossings, shared_view
+from harbench.protocols.pairing import (
+    crossings,
+    matrix,
+    of_trained_classes,
+    present_classes,
+    shared_view,
+    training_pool,
+)
 from harbench.protocols.protocol import Protocol
-from harbench.protocols.trials import Cell, Pairing, Study, Test, Trial, View, attempt
+from harbench.protocols.trials import DataSpec, Rows, Sources, Test, Trial
 from harbench.protocols.within import fold_trials
-from harbench.schema import TaskSpec
 from harbench.tasks.cross_view import cross_task, fits_cross_view
-from harbench.tasks.cut import cut
-from harbench.tasks.windows import Windows
 
 POOL = frozenset({"hapt", "motionsense", "usc_had", "dsads"})
 # Seven studies at all of their placements.
@@ -25,51 +28,32 @@ WIDE_POOL = POOL | {
 }  # fmt: skip
 
 
-def matrix(sources: Sequence[View], targets: Sequence[View]) -> Iterator[Pairing | Failure]:
-    yield from (Pairing((target,), target) for target in targets if target in sources)
-    yield from crossings(sources, targets)
+def diagonal_trials(spec: DataSpec, rows: Rows) -> list[Trial]:
+    return fold_trials(spec, present_classes(rows))
 
 
-def matrix_studies(
-    pairings: Sequence[Pairing], cutter: Callable[[StoredDataset, TaskSpec], Windows] = cut
-) -> Iterator[Study | Failure]:
-    """The diagonal, then one fit per source and per leave-one-out pool."""
-    domains = Domains(cutter)
-    pairings, failures = domains.usable(pairings)
-    yield from failures
-    for one in pairings:
-        if one.is_within:
-            yield attempt(one.label, fold_trials, one.target, domains.rows(one.target))
-    for label, sources, targets in by_sources(pairings):
-        yield attempt(label, _one_fit, domains, sources, targets)
-
-
-def _one_fit(domains: Domains, sources: tuple[View, ...], targets: Sequence[View]) -> list[Trial]:
-    train, tests = domains.training(sources), []
+def one_fit(
+    sources: Sources, targets: Sequence[DataSpec], cut: Callable[[DataSpec], Rows] = DataSpec.rows
+) -> list[Trial]:
+    train, tests = training_pool(sources, cut), []
     for target in targets:
-        rows = domains.scored(target, train)
+        rows = of_trained_classes(cut(target), train)
         if chosen := chosen_groups(target, np.unique(rows.groups).tolist()):
             rows = rows.take(np.isin(rows.groups, chosen))
-        tests.append(Test(Cell(sources, target), rows))
-    return [Trial(train, tuple(tests))]
+        tests.append(Test(target, rows))
+    return [Trial(sources, train, tuple(tests))]
 
 
-def _unlabelled_studies(pairings: Sequence[Pairing]) -> Iterator[Study | Failure]:
-    domains = Domains()
-    pairings, failures = domains.usable(pairings)
-    yield from failures
-    yield from (attempt(one.label, _unlabelled_trials, domains, one) for one in pairings if not one.is_within)
-
-
-def _unlabelled_trials(domains: Domains, pairing: Pairing) -> list[Trial]:
-    train, cell = domains.training(pairing.sources), Cell(pairing.sources, pairing.target)
-    scored, trials = domains.scored(pairing.target, train), []
-    # The unlabelled windows keep classes that the source lacks: choosing among them would take labels.
-    for fold, (others, held_out) in enumerate(split(pairing.target, domains.rows(pairing.target))):
-        if len(test := scored.take(np.isin(scored.groups, held_out.groups))):
-            trials.append(Trial(train, (Test(cell, test, fold),), unlabelled=others))
-    if not trials:
-        raise HarbenchError("They have no class in common.")
+def _unlabelled_trials(sources: Sources, targets: Sequence[DataSpec]) -> list[Trial]:
+    train, trials = training_pool(sources), []
+    for target in targets:
+        scored = of_trained_classes(target.rows(), train)
+        if not len(scored):
+            raise HarbenchError("They have no class in common.")
+        # The unlabelled windows keep classes that the source lacks: choosing among them would take labels.
+        for fold, (others, held_out) in enumerate(split(target, present_classes(target.rows()))):
+            if len(test := scored.take(np.isin(scored.groups, held_out.groups))):
+                trials.append(Trial(sources, train, (Test(target, test, fold),), unlabelled=others))
     return trials
 
 
@@ -78,7 +62,8 @@ CROSS = Protocol(
     summary="Train on one dataset, or on all the others, and test on another, with shared classes.",
     tasks=shared_view(cross_task),
     pair=matrix,
-    split=matrix_studies,
+    within=diagonal_trials,
+    across=one_fit,
     pools=(POOL,),
     fits=partial(fits_cross_view, gyro=True),
 )
@@ -88,7 +73,8 @@ CROSS_ACC = Protocol(
     summary="Train on other datasets, as in cross, with the accelerometer alone.",
     tasks=shared_view(partial(cross_task, gyro=False)),
     pair=matrix,
-    split=matrix_studies,
+    within=diagonal_trials,
+    across=one_fit,
     pools=(POOL, WIDE_POOL),
     fits=partial(fits_cross_view, gyro=False),
 )
@@ -98,7 +84,7 @@ CROSS_UNLABELLED = Protocol(
     summary="Train on other datasets, and on unlabelled windows of the target's other subjects.",
     tasks=shared_view(cross_task),
     pair=crossings,
-    split=_unlabelled_studies,
+    across=_unlabelled_trials,
     pools=(POOL,),
     fits=partial(fits_cross_view, gyro=True),
 )

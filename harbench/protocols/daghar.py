@@ -3,20 +3,20 @@
 docs/writing-a-paper.md says where it differs.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from msgspec import structs
 
 from harbench.datasets.wearable import ku_har
-from harbench.errors import Failure, HarbenchError
+from harbench.errors import HarbenchError
 from harbench.hub.stored import StoredDataset
-from harbench.protocols.cross import matrix
 from harbench.protocols.folds import FOLDS, deal, frozen_order
-from harbench.protocols.pairing import Domains, shared_view
+from harbench.protocols.pairing import matrix, of_trained_classes, present_classes, shared_view, training_pool
 from harbench.protocols.papers import OWN_SPLIT
 from harbench.protocols.protocol import Protocol
-from harbench.protocols.trials import Cell, Pairing, Rows, Study, Test, Trial, View, attempt, crossing_label
+from harbench.protocols.trials import DataSpec, Rows, Sources, Test, Trial
 from harbench.schema import SECOND, CrossView, Description, Signal, TaskSpec, channel_names
 from harbench.schema.arrays import Floats, Ints
 from harbench.schema.gaps import between_gaps
@@ -88,46 +88,27 @@ def _cut(dataset: StoredDataset, task: TaskSpec) -> Windows:
     return cut(_WithoutGravity(dataset), task)
 
 
-class _Side(Domains):
-    """Each dataset's training or test subjects, with as many windows of each class as of the rarest."""
-
-    def __init__(self, whole: Domains, *, tested: bool) -> None:
-        super().__init__()
-        self._whole, self._tested = whole, tested
-
-    def rows(self, view: View) -> Rows:
-        if view not in self._rows:
-            name, windows = view.dataset.id, self._whole.rows(view).windows
-            if name in HELD_OUT:
-                test, validation = map(str.split, HELD_OUT[name])
-            else:
-                test, validation = deal(windows.groups.tolist(), FOLDS)[0], []
-            own = (
-                np.isin(windows.groups, test) if self._tested else ~np.isin(windows.groups, test + validation)
-            )
-            if not own.any():
-                side = "test" if self._tested else "training"
-                raise HarbenchError(f"This copy of {name} has no windows of its {side} subjects.")
-            by_class = [np.flatnonzero(own & (windows.y == label)) for label in np.unique(windows.y[own])]
-            fewest = min(map(len, by_class))
-            kept = np.concatenate([rows[frozen_order(len(rows), 0)[:fewest]] for rows in by_class])
-            self._rows[view] = Rows.all(name, windows.take(np.sort(kept)))
-        return self._rows[view]
+def _side(spec: DataSpec, *, tested: bool) -> Rows:
+    """A dataset's training or test subjects, with as many windows of each class as of the rarest."""
+    name, windows = spec.dataset.id, present_classes(spec.rows(_cut)).windows
+    if name in HELD_OUT:
+        test, validation = map(str.split, HELD_OUT[name])
+    else:
+        test, validation = deal(windows.groups.tolist(), FOLDS)[0], []
+    chosen = np.isin(windows.groups, test) if tested else ~np.isin(windows.groups, test + validation)
+    if not chosen.any():
+        side = "test" if tested else "training"
+        raise HarbenchError(f"This copy of {name} has no windows of its {side} subjects.")
+    by_class = [np.flatnonzero(chosen & (windows.y == label)) for label in np.unique(windows.y[chosen])]
+    fewest = min(map(len, by_class))
+    kept = np.concatenate([rows[frozen_order(len(rows), 0)[:fewest]] for rows in by_class])
+    return Rows.all(name, windows.take(np.sort(kept)))
 
 
-def _studies(pairings: Sequence[Pairing]) -> Iterator[Study | Failure]:
-    whole = Domains(_cut)
-    training, testing = _Side(whole, tested=False), _Side(whole, tested=True)
-    pairings, failures = testing.usable(pairings)
-    yield from failures
-
-    def one_fit(sources: tuple[View, ...], targets: Sequence[View]) -> list[Trial]:
-        train = training.training(sources)
-        return [Trial(train, tuple(Test(Cell(sources, one), testing.scored(one, train)) for one in targets))]
-
-    for sources in dict.fromkeys(one.sources for one in pairings):
-        targets = [one.target for one in pairings if one.sources == sources]
-        yield attempt(crossing_label(sources, targets), one_fit, sources, targets)
+def _one_fit(sources: Sources, targets: Sequence[DataSpec]) -> list[Trial]:
+    train = training_pool(sources, partial(_side, tested=False))
+    tests = (Test(target, of_trained_classes(_side(target, tested=True), train)) for target in targets)
+    return [Trial(sources, train, tuple(tests))]
 
 
 DAGHAR = Protocol(
@@ -135,8 +116,8 @@ DAGHAR = Protocol(
     summary="DAGHAR's view: cross without gravity, on its subjects, with balanced classes. Unranked.",
     tasks=shared_view(_task),
     pair=matrix,
-    cut=lambda view: view.rows(_cut),
-    split=_studies,
+    cut=lambda spec: spec.rows(_cut),
+    across=_one_fit,
     refuses=OWN_SPLIT,
     fits=lambda description: description.id in (*HELD_OUT, ku_har.DESCRIPTION.id),
     ranked=False,

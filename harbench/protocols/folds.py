@@ -9,7 +9,7 @@ import numpy as np
 
 from harbench.errors import HarbenchError
 from harbench.protocols.leaks import apart_from
-from harbench.protocols.trials import Rows, View
+from harbench.protocols.trials import DataSpec, Rows
 from harbench.schema.arrays import Ints
 from harbench.schema.ids import natural_key
 from harbench.text import listed
@@ -30,31 +30,31 @@ def deal(groups: Iterable[str], folds: int, *, in_blocks: bool = False) -> list[
     return [ordered[fold::count] for fold in range(count)]
 
 
-def split(view: View, rows: Rows, folds: int = FOLDS) -> list[tuple[Rows, Rows]]:
+def split(spec: DataSpec, rows: Rows, folds: int = FOLDS) -> list[tuple[Rows, Rows]]:
     """The training and test windows of each fold."""
-    return hold_out(rows, groups_by_fold(view, np.unique(rows.groups).tolist(), folds))
+    return hold_out(rows, groups_by_fold(spec, np.unique(rows.groups).tolist(), folds))
 
 
-def groups_by_fold(view: View, groups: Sequence[str], folds: int = FOLDS) -> list[list[str]]:
+def groups_by_fold(spec: DataSpec, groups: Sequence[str], folds: int = FOLDS) -> list[list[str]]:
     """The test groups. Those that a user chose are one fold, or one each where every group has its own."""
     if len(groups) < 2:
         raise HarbenchError(
-            f"This copy of {view.dataset.id} has windows from only one group "
-            f"({view.grouped_by} {groups[0]}), and a split needs at least two groups."
+            f"This copy of {spec.dataset.id} has windows from only one group "
+            f"({spec.grouped_by} {groups[0]}), and a split needs at least two groups."
         )
-    if not (chosen := chosen_groups(view, groups)):
-        return deal(groups, folds, in_blocks=view.grouped_by == "day")
+    if not (chosen := chosen_groups(spec, groups)):
+        return deal(groups, folds, in_blocks=spec.grouped_by == "day")
     if folds != ONE_EACH and len(chosen) == len(groups):
-        raise HarbenchError(f"The test groups are all those of {view.label}. Leave some for training.")
+        raise HarbenchError(f"The test groups are all those of {spec.label}. Leave some for training.")
     return deal(chosen, ONE_EACH if folds == ONE_EACH else 1)
 
 
-def chosen_groups(view: View, groups: Sequence[str]) -> list[str]:
+def chosen_groups(spec: DataSpec, groups: Sequence[str]) -> list[str]:
     """The test groups that the user asked for, if any."""
-    chosen = view.overrides.get("test_groups", [])
+    chosen = spec.overrides.get("test_groups", [])
     if unknown := [name for name in chosen if name not in groups]:
         raise HarbenchError(
-            f"{view.label} has no windows of a {view.grouped_by} {unknown[0]!r}. "
+            f"{spec.label} has no windows of a {spec.grouped_by} {unknown[0]!r}. "
             f"Its groups: {listed(sorted(groups, key=natural_key), 30)}."
         )
     return chosen
@@ -71,7 +71,7 @@ def with_validation(train: Rows, *, in_blocks: bool) -> tuple[Rows, Rows]:
     kept, aside = [], []
     for rows in train.by_dataset():
         dealt = deal(np.unique(rows.groups).tolist(), _VALIDATION_PARTS, in_blocks=in_blocks)
-        ((rest, held),) = hold_out(rows, [dealt[-1] if dealt[1:] else []])
+        ((rest, held),) = hold_out(rows, [dealt[-1] if len(dealt) > 1 else []])
         kept.append(rest.index)
         aside.append(held.index)
     rest, held = (replace(train, index=np.sort(np.concatenate(side))) for side in (kept, aside))

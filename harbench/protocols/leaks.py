@@ -32,8 +32,8 @@ def check_trial(trial: Trial, waives: Collection[str]) -> None:
         raise HarbenchError("A fold has no training windows: this copy is too small to split.")
     learnt = [part for rows in (trial.train, trial.unlabelled) if rows for part in rows.by_dataset()]
     for test in trial.tests:
-        target = test.cell.test
-        for source in test.cell.train:
+        target = test.target
+        for source in trial.sources:
             if source.name != target.name and source.dataset.provenance.overlaps(target.dataset.provenance):
                 raise HarbenchError(f"The split leaks: {source.name} holds recordings of {target.name}.")
         for seen in (*learnt, test.adapt):
@@ -42,5 +42,5 @@ def check_trial(trial: Trial, waives: Collection[str]) -> None:
             if shares_time(seen, test.rows).any():
                 raise HarbenchError("The split leaks: a training and a test window share data.")
             both = np.intersect1d(seen.groups, test.rows.groups)
-            if len(both) and SAME_GROUPS not in (*waives, *test.cell.waives):
+            if len(both) and SAME_GROUPS not in (*waives, *test.waives):
                 raise HarbenchError(f"The split leaks: group {both[0]} is on both sides.")

@@ -1,19 +1,16 @@
 """Which datasets are trained on for which targets, in every protocol that crosses datasets."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 from msgspec import structs
 
 from harbench.errors import Failure, HarbenchError
-from harbench.hub.stored import StoredDataset
-from harbench.protocols.protocol import Tasks
-from harbench.protocols.trials import Pairing, Rows, View, crossing_label
+from harbench.protocols.protocol import Pairs, Tasks
+from harbench.protocols.trials import DataSpec, Rows, Sources, training_label
 from harbench.schema import Description, TaskSpec
-from harbench.tasks.cut import cut
 from harbench.tasks.lazy import LazyWindows
-from harbench.tasks.windows import Windows
 from harbench.text import listed
 
 
@@ -22,72 +19,50 @@ def shared_view(task_of: Callable[[Description], TaskSpec]) -> Tasks:
     return lambda description, name: [task_of(description)]
 
 
-def crossings(sources: Sequence[View], targets: Sequence[View]) -> Iterator[Pairing | Failure]:
+def crossings(sources: Sequence[DataSpec], targets: Sequence[DataSpec]) -> Pairs:
     """Each single source, then each target's pool of all other sources."""
     pools = []
     for target in targets:
         usable = []
         for source in sorted(sources, key=lambda source: source.name):
-            pairing = Pairing((source,), target)
+            label = training_label([source], [target])
             if source.dataset.id == target.dataset.id:
                 if target not in sources:  # among datasets that all meet each other, nobody asked for this
-                    yield Failure(pairing.label, "They are placements on the same people, so it would leak.")
+                    yield Failure(label, "They are placements on the same people, so it would leak.")
             elif source.dataset.provenance.overlaps(target.dataset.provenance):
-                yield Failure(pairing.label, "They hold the same recordings, so the score would leak.")
+                yield Failure(label, "They hold the same recordings, so the score would leak.")
             else:
                 usable.append(source)
-                yield pairing
+                yield (source,), target
         if len(usable) > 1:
-            pools.append(Pairing(tuple(usable), target))
+            pools.append((tuple(usable), target))
     yield from pools
 
 
-def by_sources(pairings: Sequence[Pairing]) -> Iterator[tuple[str, tuple[View, ...], list[View]]]:
-    """The targets that one fit serves, with a label and its sources."""
-    served: dict[tuple[View, ...], list[View]] = {}
-    for pairing in pairings:
-        if not pairing.is_within:
-            served.setdefault(pairing.sources, []).append(pairing.target)
-    return ((crossing_label(sources, targets), sources, targets) for sources, targets in served.items())
+def matrix(sources: Sequence[DataSpec], targets: Sequence[DataSpec]) -> Pairs:
+    """The diagonal, and then the crossings."""
+    yield from (((target,), target) for target in targets if target in sources)
+    yield from crossings(sources, targets)
 
 
-class Domains:
-    """Each dataset's windows in a shared view, cut once, with only the classes that it has."""
+def present_classes(rows: Rows) -> Rows:
+    """A shared view has classes that some datasets lack."""
+    windows = rows.windows
+    return Rows.all(rows.dataset, windows.with_classes([windows.classes[y] for y in np.unique(windows.y)]))
 
-    def __init__(self, cutter: Callable[[StoredDataset, TaskSpec], Windows] = cut) -> None:
-        self._cutter = cutter
-        self._rows: dict[View, Rows] = {}
 
-    def rows(self, view: View) -> Rows:
-        if view not in self._rows:
-            windows = view.rows(self._cutter).windows
-            present = [windows.classes[label] for label in np.unique(windows.y)]
-            self._rows[view] = Rows.all(view.dataset.id, windows.with_classes(present))
-        return self._rows[view]
+def training_pool(sources: Sources, cut: Callable[[DataSpec], Rows] = DataSpec.rows) -> Rows:
+    members = [present_classes(cut(source)) for source in sources]
+    if len(members) == 1:
+        return members[0]
+    check_alike(members)
+    classes = dict.fromkeys(name for source in sources for name in source.task.classes)
+    return pooled(members, [name for name in classes if any(name in m.windows.classes for m in members)])
 
-    def usable(self, pairings: Sequence[Pairing]) -> tuple[list[Pairing], list[Failure]]:
-        """A dataset that gives no windows fails alone, and so does a pool that needs it."""
-        failures = {}
-        for view in dict.fromkeys(view for one in pairings for view in (*one.sources, one.target)):
-            try:
-                self.rows(view)
-            except HarbenchError as error:
-                failures[view] = Failure(view.name, str(error))
-        kept = [one for one in pairings if failures.keys().isdisjoint((*one.sources, one.target))]
-        return kept, list(failures.values())
 
-    def training(self, sources: Sequence[View]) -> Rows:
-        members = [self.rows(source) for source in sources]
-        if len(members) == 1:
-            return members[0]
-        check_alike(members)
-        classes = dict.fromkeys(name for source in sources for name in source.task.classes)
-        return pooled(members, [name for name in classes if any(name in m.windows.classes for m in members)])
-
-    def scored(self, target: View, train: Rows) -> Rows:
-        """The target's windows of the classes that were trained on."""
-        check_alike([train, self.rows(target)])
-        return Rows.all(target.dataset.id, self.rows(target).windows.with_classes(train.windows.classes))
+def of_trained_classes(target: Rows, train: Rows) -> Rows:
+    check_alike([train, target])
+    return Rows.all(target.dataset, target.windows.with_classes(train.windows.classes))
 
 
 def check_alike(sides: Sequence[Rows]) -> None:

@@ -11,7 +11,7 @@ from harbench.datasets.wearable import opportunity, pamap2
 from harbench.errors import HarbenchError
 from harbench.protocols.protocol import Protocol, Tasks
 from harbench.protocols.scorers import Scorer, Totals, pooled_metrics
-from harbench.protocols.trials import Cell, Rows, Test, Trial, View
+from harbench.protocols.trials import DataSpec, Rows, Test, Trial
 from harbench.protocols.within import official_trials
 from harbench.schema import Description, TaskSpec, channel_names
 
@@ -43,19 +43,19 @@ def _hammerla_task(task: TaskSpec) -> TaskSpec:
     return structs.replace(task, seconds=5.12, hop=1.0, rate=100 / 3, channels=channels, without_subjects=())
 
 
-def _hammerla_trials(view: View, rows: Rows) -> list[Trial]:
+def _hammerla_trials(spec: DataSpec, rows: Rows) -> list[Trial]:
     tested = rows.groups == _TEST
     if not tested.any():
-        raise HarbenchError(f"This copy of {view.dataset.id} has no windows of the test subject, {_TEST}.")
+        raise HarbenchError(f"This copy of {spec.dataset.id} has no windows of the test subject, {_TEST}.")
     train = rows.take(~tested & (rows.groups != _VALIDATION))
-    return [Trial(train, (Test(Cell((view,), view), rows.take(tested)),))]
+    return [Trial((spec,), train, (Test(spec, rows.take(tested)),))]
 
 
 ORDONEZ_ROGGEN = Protocol(
     name="ordonez-roggen",
     summary="OPPORTUNITY as in the DeepConvLSTM paper, whose F1 is the weighted one. Unranked.",
     tasks=_only(opportunity.DESCRIPTION, "gesture", _ordonez_task),
-    trials=official_trials,
+    within=official_trials,
     scorer=Scorer(_with_their_f1),
     refuses=OWN_SPLIT,
     fits=lambda description: description.id == opportunity.DESCRIPTION.id,
@@ -66,7 +66,7 @@ HAMMERLA = Protocol(
     name="hammerla",
     summary="PAMAP2 as in Hammerla and others: test on subject 6, with subject 5 set aside. Unranked.",
     tasks=_only(pamap2.DESCRIPTION, "activity", _hammerla_task),
-    trials=_hammerla_trials,
+    within=_hammerla_trials,
     refuses=OWN_SPLIT,
     fits=lambda description: description.id == pamap2.DESCRIPTION.id,
     ranked=False,

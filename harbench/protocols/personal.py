@@ -8,11 +8,12 @@ from harbench.errors import HarbenchError
 from harbench.protocols.folds import split
 from harbench.protocols.leaks import apart_from
 from harbench.protocols.protocol import NO_TUNING, Protocol
-from harbench.protocols.trials import Cell, Rows, Test, Trial, View
+from harbench.protocols.trials import DataSpec, Rows, Test, Trial
 from harbench.protocols.waivers import SAME_GROUPS
 from harbench.schema import SECOND, Description, PersonTask
 
 _SECONDS = 6
+_UNADAPTED, _ADAPTED = "unadapted", f"adapted on {_SECONDS} s a class"
 # Interpolation and the resampling filter spread a sample over its neighbours, and die out within these.
 _GUARD_SECONDS = 3
 _GUARD_STEPS = 60
@@ -31,28 +32,27 @@ def _first_seconds(person: Rows) -> Rows:
     return replace(person, index=np.sort(np.concatenate(chosen)))
 
 
-def _trials(view: View, rows: Rows) -> list[Trial]:
-    if not _fits(view.dataset.description) or isinstance(view.task, PersonTask):
+def _trials(spec: DataSpec, rows: Rows) -> list[Trial]:
+    if not _fits(spec.dataset.description) or isinstance(spec.task, PersonTask):
         raise HarbenchError(
-            f"personal needs the sampled activities of known subjects, which {view.label} does not give. "
+            f"personal needs the sampled activities of known subjects, which {spec.label} does not give. "
             "Use --protocol self."
         )
     guard = round(SECOND * max(_GUARD_SECONDS, _GUARD_STEPS / rows.windows.rate))
     widened = replace(rows.windows, start=rows.windows.start - guard, end=rows.windows.end + guard)
-    plain, adapted = (Cell((view,), view, name) for name in ("unadapted", f"adapted on {_SECONDS} s a class"))
     trials = []
-    for fold, (train, held_out) in enumerate(split(view, rows)):
+    for fold, (train, held_out) in enumerate(split(spec, rows)):
         tests = []
         for subject in np.unique(held_out.groups):
             person = held_out.take(held_out.groups == subject)
             few = _first_seconds(person)
             later = apart_from(person, replace(few, windows=widened))
             if len(few) and len(later):
-                tests += [Test(plain, later, fold), Test(adapted, later, fold, adapt=few)]
+                tests += [Test(spec, later, fold, _UNADAPTED), Test(spec, later, fold, _ADAPTED, adapt=few)]
         if tests:
-            trials.append(Trial(train, tuple(tests)))
+            trials.append(Trial((spec,), train, tuple(tests)))
     if not trials:
-        raise HarbenchError(f"Nobody in this copy of {view.label} has enough data to adapt on and to test.")
+        raise HarbenchError(f"Nobody in this copy of {spec.label} has enough data to adapt on and to test.")
     return trials
 
 
@@ -63,7 +63,8 @@ def _fits(description: Description) -> bool:
 PERSONAL = Protocol(
     name="personal",
     summary=f"Adapt to each unseen person on {_SECONDS} s a class, and test on their later data.",
-    trials=_trials,
+    variants=lambda sources, target: [_UNADAPTED, _ADAPTED],
+    within=_trials,
     refuses=NO_TUNING,
     waives=(SAME_GROUPS,),
     fits=_fits,

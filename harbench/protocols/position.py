@@ -9,7 +9,7 @@ from harbench.errors import HarbenchError
 from harbench.protocols.folds import groups_by_fold, hold_out
 from harbench.protocols.pairing import check_alike
 from harbench.protocols.protocol import Protocol
-from harbench.protocols.trials import Cell, Rows, Test, Trial, View, attempt
+from harbench.protocols.trials import DataSpec, Rows, Sources, Test, Trial
 from harbench.schema import Channel, Description, TaskSpec
 from harbench.schema.sensors import vector_sensors
 from harbench.tasks.overrides import matches, overridden
@@ -50,18 +50,18 @@ def _alike(description: Description, task: TaskSpec) -> Iterator[TaskSpec]:
             yield structs.replace(other, name=task.name)
 
 
-def _placed_views(view: View) -> tuple[dict[str, View], list[str]]:
+def _placed_specs(spec: DataSpec) -> tuple[dict[str, DataSpec], list[str]]:
     """Each placement's view, and the placements of the named task, which are trained on."""
-    dataset, channels = view.dataset, list(view.dataset.channel_by_name.values())
-    declared, overrides = dataset.description.task(view.task.name), view.overrides.copy()
+    dataset, channels = spec.dataset, list(spec.dataset.channel_by_name.values())
+    declared, overrides = dataset.description.task(spec.task.name), spec.overrides.copy()
     tasks = placed_tasks(_alike(dataset.description, declared), channels)
     if selectors := overrides.pop("channels", None):
         tasks = _narrowed(tasks, selectors, dataset.channel_by_name)
-    views = {
-        place: View(dataset, overridden(dataset, task, overrides), view.overrides)
+    specs = {
+        place: DataSpec(dataset, overridden(dataset, task, overrides), spec.overrides)
         for place, task in tasks.items()
     }
-    return views, [place for place in placed_tasks([declared], channels) if place in views]
+    return specs, [place for place in placed_tasks([declared], channels) if place in specs]
 
 
 def _narrowed(
@@ -77,45 +77,55 @@ def _narrowed(
     return {place: structs.replace(tasks[place], channels=names) for place, names in kept.items() if names}
 
 
-def _trials(view: View) -> list[Trial]:
-    views, sources = _placed_views(view)
-    if len(views) < 2 or not sources:
+def _variants(_: Sources, spec: DataSpec) -> list[str]:
+    specs, sources = _placed_specs(spec)
+    if len(specs) < 2 or not sources:
         raise HarbenchError(
-            f"position needs accelerometers at two or more placements, and {view.label} has {len(views)}. "
+            f"position needs accelerometers at two or more placements, and {spec.label} has {len(specs)}. "
             "Try dsads or pamap2."
         )
-    rows = {place: placed.rows() for place, placed in views.items()}
+    return [source + TO + target for source in sources for target in specs]
+
+
+def _trials(_: Sources, targets: Sequence[DataSpec]) -> list[Trial]:
+    (spec,) = targets
+    specs, sources = _placed_specs(spec)
+    rows = {place: placed.rows() for place, placed in specs.items()}
     if len({own.windows.rate for own in rows.values()}) > 1:
-        raise HarbenchError(f"The placements of {view.label} have different rates. Give --rate.")
+        raise HarbenchError(f"The placements of {spec.label} have different rates. Give --rate.")
     check_alike(list(rows.values()))
-    folds, trials = _folds(view, rows.values()), []
+    folds, trials = _folds(spec, rows.values()), []
     for source in sources:
-        cells = {target: Cell((views[source],), views[target], source + TO + target) for target in views}
         for fold, held_out in enumerate(folds):
             tested = {target: own.take(np.isin(own.groups, held_out)) for target, own in rows.items()}
             train = rows[source].take(~np.isin(rows[source].groups, held_out))
-            tests = (Test(cells[target], test, fold) for target, test in tested.items() if len(test))
-            trials.append(Trial(train, tuple(tests)))
+            tests = (
+                Test(specs[target], test, fold, source + TO + target)
+                for target, test in tested.items()
+                if len(test)
+            )
+            trials.append(Trial((specs[source],), train, tuple(tests)))
     return trials
 
 
-def _folds(view: View, placed: Iterable[Rows]) -> list[list[str]]:
+def _folds(spec: DataSpec, placed: Iterable[Rows]) -> list[list[str]]:
     """Dealt once for all placements, since a subject may lack one of them."""
-    return groups_by_fold(view, np.unique(np.concatenate([own.groups for own in placed])).tolist())
+    return groups_by_fold(spec, np.unique(np.concatenate([own.groups for own in placed])).tolist())
 
 
-def _cut(view: View) -> Rows:
-    views, _ = _placed_views(view)
-    if view.placement not in views:
-        raise HarbenchError(f"Under position, give placement= one of: {', '.join(views) or 'none'}.")
-    return views[view.placement].rows()
+def _cut(spec: DataSpec) -> Rows:
+    specs, _ = _placed_specs(spec)
+    if spec.placement not in specs:
+        raise HarbenchError(f"Under position, give placement= one of: {', '.join(specs) or 'none'}.")
+    return specs[spec.placement].rows()
 
 
-def _trials_in_place(view: View, rows: Rows) -> list[Trial]:
+def _trials_in_place(spec: DataSpec, rows: Rows) -> list[Trial]:
     """One placement's part of each fold."""
-    folds, cell = _folds(view, (one.rows() for one in _placed_views(view)[0].values())), Cell((view,), view)
+    folds = _folds(spec, (placed.rows() for placed in _placed_specs(spec)[0].values()))
     return [
-        Trial(train, (Test(cell, test, fold),)) for fold, (train, test) in enumerate(hold_out(rows, folds))
+        Trial((spec,), train, (Test(spec, test, fold),))
+        for fold, (train, test) in enumerate(hold_out(rows, folds))
     ]
 
 
@@ -127,9 +137,9 @@ def _fits(description: Description) -> bool:
 POSITION = Protocol(
     name="position",
     summary="Train at one body placement and test at each, on unseen subjects.",
-    places=True,
+    variants=_variants,
     cut=_cut,
-    trials=_trials_in_place,
-    split=lambda pairings: (attempt(one.label, _trials, one.target) for one in pairings),
+    across=_trials,
+    placed_folds=_trials_in_place,
     fits=_fits,
 )

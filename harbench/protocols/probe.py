@@ -1,14 +1,14 @@
 """Pretrain once without labels, then score a fixed probe on the frozen embeddings of other studies."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from harbench.errors import Failure, HarbenchError
 from harbench.protocols.folds import FOLDS, few_of_each, split
-from harbench.protocols.pairing import by_sources, check_alike, pooled, shared_view
-from harbench.protocols.protocol import Protocol
-from harbench.protocols.trials import Cell, Pairing, Rows, Study, Test, Trial, View, attempt, crossing_label
+from harbench.protocols.pairing import check_alike, pooled, shared_view
+from harbench.protocols.protocol import Pairs, Protocol
+from harbench.protocols.trials import DataSpec, Rows, Sources, Test, Trial
 from harbench.tasks.probe_view import fits_probe_view, pool_windows, probe_task, target_windows
 
 CORPUS = ("dsads", "dsads@right_arm", "dsads@torso", "hugadb", "sisfall", "weda_fall", "wharf")
@@ -17,7 +17,7 @@ DRAWS = tuple(f"{SHOTS}-shot draw {number}" for number in range(1, 6))
 ALL_LABELS = "all labels"
 
 
-def _pair(sources: Sequence[View], targets: Sequence[View]) -> Iterator[Pairing | Failure]:
+def _pair(sources: Sequence[DataSpec], targets: Sequence[DataSpec]) -> Pairs:
     """One pool serves every target, so it may hold none of them."""
     pool = []
     for source in sorted(sources, key=lambda source: source.name):
@@ -28,42 +28,26 @@ def _pair(sources: Sequence[View], targets: Sequence[View]) -> Iterator[Pairing 
         else:
             pool.append(source)
     for target in targets:
-        yield (
-            Pairing(tuple(pool), target) if pool else Failure(target.name, "No source is left for its pool.")
-        )
+        yield ((tuple(pool), target) if pool else Failure(target.name, "No source is left for its pool."))
 
 
-def _studies(pairings: Sequence[Pairing]) -> Iterator[Study | Failure]:
-    """A target that cannot be cut or split fails alone."""
-    for _, sources, targets in by_sources(pairings):
-        usable, tests = [], []
-        for target in targets:
-            try:
-                tests += _tests(sources, target)
-                usable.append(target)
-            except HarbenchError as error:
-                yield Failure(target.name, str(error))
-        if usable:
-            yield attempt(crossing_label(sources, usable), _one_pretraining, sources, tests)
-
-
-def _tests(sources: tuple[View, ...], target: View) -> list[Test]:
+def _tests(target: DataSpec) -> list[Test]:
     folds, tests = split(target, target.rows(target_windows)), []
     for draw, variant in enumerate((*DRAWS, ALL_LABELS)):
-        cell = Cell(sources, target, variant)
         for fold, (train, test) in enumerate(folds):
             few = train if variant == ALL_LABELS else few_of_each(train, SHOTS, draw * FOLDS + fold)
             if len(np.unique(few.y)) < 2:
                 raise HarbenchError("A fold has fewer than two classes to fit the probe on.")
-            tests.append(Test(cell, test, fold, adapt=few))
+            tests.append(Test(target, test, fold, variant, adapt=few))
     return tests
 
 
-def _one_pretraining(sources: Sequence[View], tests: Sequence[Test]) -> list[Trial]:
-    members = [Rows.all(view.dataset.id, pool_windows(view.dataset, view.task)) for view in sources]
+def _one_pretraining(sources: Sources, targets: Sequence[DataSpec]) -> list[Trial]:
+    tests = [test for target in targets for test in _tests(target)]
+    members = [Rows.all(spec.dataset.id, spec.windows(pool_windows)) for spec in sources]
     check_alike([*members, *(test.rows for test in tests)])
-    pool = pooled(members, members[0].windows.classes) if members[1:] else members[0]
-    return [Trial(pool, tuple(tests), frozen=True)]
+    pool = pooled(members, members[0].windows.classes) if len(members) > 1 else members[0]
+    return [Trial(sources, pool, tuple(tests), frozen=True)]
 
 
 PROBE = Protocol(
@@ -72,8 +56,9 @@ PROBE = Protocol(
     "class, and on all.",
     tasks=shared_view(probe_task),
     pair=_pair,
-    cut=lambda view: view.rows(target_windows),
-    split=_studies,
+    variants=lambda sources, target: [*DRAWS, ALL_LABELS],
+    cut=lambda spec: spec.rows(target_windows),
+    across=_one_pretraining,
     corpus=CORPUS,
     refuses={
         "tune": "its pool has no labels to choose a setting by",

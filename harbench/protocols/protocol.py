@@ -1,45 +1,21 @@
 """A protocol: which tasks it runs, what it trains on for each, how it splits and scores, what it waives."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-
-import numpy as np
+from dataclasses import dataclass, field
 
 from harbench.errors import Failure, HarbenchError
 from harbench.hub.stored import StoredDataset
 from harbench.protocols.scorers import POOLED, Scorer
-from harbench.protocols.trials import Cell, Pairing, Rows, Study, Trial, View, attempt
+from harbench.protocols.trials import DataSpec, Rows, Sources, Test, Trial, is_within
+from harbench.protocols.waivers import SAME_PEOPLE
 from harbench.schema import Description, TaskSpec
-from harbench.schema.ids import dataset_of, placed_name, pool_name
+from harbench.schema.ids import dataset_of, pool_name
 from harbench.schema.tasks import Overrides
 from harbench.tasks.overrides import overridden
 
-
-@dataclass(frozen=True, eq=False)
-class Choice:
-    """A dataset as the user named it: `hapt`, `aras_a:resident_1` or `selfback@wrist`."""
-
-    dataset: StoredDataset
-    task: str | None = None
-    placement: str | None = None
-
-    @property
-    def label(self) -> str:
-        return ":".join(filter(None, (placed_name(self.dataset.id, self.placement), self.task)))
-
-
-@dataclass(frozen=True)
-class Request:
-    targets: tuple[Choice, ...]
-    sources: tuple[Choice, ...] = ()  # for protocols that train on other datasets
-    overrides: Overrides = field(default_factory=Overrides)
-
-
 Tasks = Callable[[Description, str | None], list[TaskSpec]]
-Pair = Callable[[Sequence[View], Sequence[View]], Iterator[Pairing | Failure]]
-Split = Callable[[Sequence[Pairing]], Iterator[Study | Failure]]
-
+Pairs = Iterator[tuple[Sources, DataSpec] | Failure]  # what is trained on for each target
+Folds = Callable[[DataSpec, Rows], list[Trial]]
 
 NO_TUNING = {"tune": "held-out training groups would not show how well a setting adapts"}
 
@@ -54,12 +30,14 @@ class Protocol:
     version: int = 1
     summary: str
     tasks: Tasks = declared_tasks  # the one of a name, as its records give it, or else the default ones
-    pair: Pair | None = None  # sources with targets. None for a protocol that stays within one dataset
-    cut: Callable[[View], Rows] = View.rows
-    trials: Callable[[View, Rows], list[Trial]] | None = None  # how it splits one dataset's windows
-    split: Split | None = None  # for studies of several views. A generator, so that each is cut in its turn
+    pair: Callable[[Sequence[DataSpec], Sequence[DataSpec]], Pairs] | None = None  # None within one dataset
+    # The runs of one pair. Any that no trial then tests does not apply to that data.
+    variants: Callable[[Sources, DataSpec], Sequence[str]] = lambda sources, target: [""]
+    cut: Callable[[DataSpec], Rows] = DataSpec.rows
+    within: Folds | None = None  # the trials of a target that is its own source
+    across: Callable[[Sources, Sequence[DataSpec]], list[Trial]] | None = None  # those of all other targets
+    placed_folds: Folds | None = None  # for a user's own loop, if it cuts each placement of a dataset apart
     scorer: Scorer = POOLED
-    places: bool = False  # it stays within one dataset, and cuts each placement apart
     waives: tuple[str, ...] = ()
     pools: tuple[frozenset[str], ...] = ()  # those among which leaving one study out is ranked
     corpus: tuple[str, ...] = ()  # the sources when none is named, and then the only ranked ones
@@ -78,39 +56,32 @@ class Protocol:
         if refused := [name for name in names if name in self.refuses]:
             raise HarbenchError(f"{self.name} takes no {refused[0]}: {self.refuses[refused[0]]}.")
 
-    def views(self, choice: Choice, overrides: Overrides) -> list[View]:
+    def specs(
+        self, dataset: StoredDataset, task: str | None, placement: str | None, overrides: Overrides
+    ) -> list[DataSpec]:
+        """That of a named task, or those of the default ones. It cuts no window."""
         self.check_options(overrides)
-        dataset, placement = choice.dataset, choice.placement
-        tasks = self.tasks(dataset.description.at(placement if self.uses_sources else None), choice.task)
-        changed = (overridden(dataset, task, overrides, own_channels=self.uses_sources) for task in tasks)
-        return [View(dataset, task, overrides, placement) for task in changed]
+        tasks = self.tasks(dataset.description.at(placement if self.uses_sources else None), task)
+        changed = (overridden(dataset, own, overrides, own_channels=self.uses_sources) for own in tasks)
+        return [DataSpec(dataset, own, overrides, placement) for own in changed]
 
-    def pairings(self, request: Request) -> tuple[list[Pairing], list[Failure]]:
-        """All that a request asks for. It cuts no window. A dataset that does not fit fails alone."""
-        views: dict[str, list[View]] = {}
-        failures = []
-        for key, choice in {c.label: c for c in (*request.sources, *request.targets)}.items():
-            try:
-                views[key] = self.views(choice, request.overrides)
-            except HarbenchError as error:
-                failures.append(Failure(key, str(error)))
-        # A task may be named beside its whole dataset, and still runs once.
-        sources, targets = (
-            list({view.label: view for c in side for view in views.get(c.label, ())}.values())
-            for side in (request.sources, request.targets)
-        )
-        found = list(self.pair(sources, targets) if self.pair else (Pairing((v,), v) for v in targets))
-        failures += [one for one in found if isinstance(one, Failure)]
-        return [one for one in found if isinstance(one, Pairing)], failures
+    def pairs(self, sources: Sequence[DataSpec], targets: Sequence[DataSpec]) -> Pairs:
+        return self.pair(sources, targets) if self.pair else (((target,), target) for target in targets)
 
-    def studies(self, pairings: Sequence[Pairing]) -> Iterator[Study | Failure]:
-        within = (attempt(one.label, self._trials_of, one.target) for one in pairings)
-        for study in self.split(pairings) if self.split else within:
-            yield from [study] if isinstance(study, Failure) else _scorable(study)
+    def splits_alone(self, sources: Sources, target: DataSpec) -> bool:
+        """Otherwise the target shares its fits with the others of these sources."""
+        return self.within is not None and is_within(sources, target)
 
-    def _trials_of(self, view: View) -> list[Trial]:
-        assert self.trials
-        return self.trials(view, self.cut(view))
+    def trials(self, sources: Sources, targets: Sequence[DataSpec]) -> list[Trial]:
+        """For one target that is split alone, or for any that share their fits."""
+        if self.within and self.splits_alone(sources, targets[0]):
+            return self.within(targets[0], self.cut(targets[0]))
+        assert self.across
+        return self.across(sources, targets)
+
+    def waivers(self, test: Test) -> list[str]:
+        shared_people = [SAME_PEOPLE] if test.target.shares_people else []
+        return [*self.waives, *test.waives, *shared_people]
 
     def pool_problem(self, sources: Sequence[str], target: str) -> str | None:
         """Why a score from these sources is not ranked."""
@@ -131,18 +102,3 @@ def other_studies(pool: Iterable[str], target: str) -> tuple[str, ...]:
 
 def is_wearable(description: Description) -> bool:
     return description.modality == "wearable"
-
-
-def _scorable(study: Study) -> Iterator[Study | Failure]:
-    """Without the cells whose test has one class, where always giving that answer would score 1."""
-    tested: dict[Cell, set[str]] = defaultdict(set)
-    for trial in study.trials:
-        for test in trial.tests:
-            tested[test.cell].update(test.rows.windows.classes[label] for label in np.unique(test.rows.y))
-    lone = {cell: "".join(names) for cell, names in tested.items() if len(names) < 2}
-    for cell, name in lone.items():
-        cause = f"Its test windows have only the class {name}, and a score needs two."
-        yield Failure(cell.label, cause if name else "They have no class in common.")
-    trials = (replace(t, tests=tuple(x for x in t.tests if x.cell not in lone)) for t in study.trials)
-    if kept := tuple(trial for trial in trials if trial.tests):
-        yield replace(study, trials=kept)

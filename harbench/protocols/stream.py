@@ -7,7 +7,7 @@ from msgspec import structs
 from harbench.errors import HarbenchError
 from harbench.protocols.events import EVENTS
 from harbench.protocols.protocol import Protocol, declared_tasks
-from harbench.protocols.trials import Rows, View
+from harbench.protocols.trials import DataSpec, Rows
 from harbench.protocols.waivers import TIME_ORDER
 from harbench.protocols.within import fold_trials
 from harbench.schema import Description, EventTask, TaskSpec
@@ -26,21 +26,21 @@ def _tasks(description: Description, name: str | None) -> list[TaskSpec]:
     return both if both and name == _BOTH else declared_tasks(description, name)
 
 
-def _timeline(view: View) -> Timeline:
-    if isinstance(view.task, EventTask) and "hop" in view.overrides:
+def _timeline(spec: DataSpec) -> Timeline:
+    if isinstance(spec.task, EventTask) and "hop" in spec.overrides:
         raise HarbenchError("stream reads a home's last events once a minute, so it takes no hop.")
-    if view.task.name != _BOTH:
-        return timeline(view.dataset, view.task)
-    residents = declared_tasks(view.dataset.description, None)
-    return together(*(timeline(view.dataset, overridden(view.dataset, t, view.overrides)) for t in residents))
+    if spec.task.name != _BOTH:
+        return timeline(spec.dataset, spec.task)
+    residents = declared_tasks(spec.dataset.description, None)
+    return together(*(timeline(spec.dataset, overridden(spec.dataset, t, spec.overrides)) for t in residents))
 
 
 STREAM = Protocol(
     name="stream",
     summary="Label whole recordings in time order, at a steady rate, so that F1 is weighted by time.",
     tasks=_tasks,
-    cut=lambda view: Rows.all(view.dataset.id, _timeline(view).renumbered()),
-    trials=partial(fold_trials, in_order=True),
+    cut=lambda spec: Rows.all(spec.dataset.id, _timeline(spec).renumbered()),
+    within=partial(fold_trials, in_order=True),
     scorer=EVENTS,
     waives=(TIME_ORDER,),
     refuses={"classes": "it follows whole recordings, whatever happens in them"},

@@ -1,4 +1,4 @@
-"""What a protocol hands to the runner: trials, whose tests fill cells. Each cell becomes one record."""
+"""What a protocol is given, and what it hands to the runner: data under a task, and trials of it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from harbench.errors import Failure, HarbenchError
+from harbench.errors import HarbenchError
 from harbench.hub.stored import StoredDataset
-from harbench.protocols.waivers import SAME_PEOPLE
 from harbench.schema import PersonTask, TaskSpec
 from harbench.schema.arrays import Floats, Ints, Names
 from harbench.schema.ids import placed_name, pool_name
@@ -19,18 +18,28 @@ from harbench.tasks.lazy import LazyWindows
 from harbench.tasks.overrides import chosen_classes
 from harbench.tasks.windows import Windows
 
+Cutter = Callable[[StoredDataset, TaskSpec], Windows]
+
 
 @dataclass(frozen=True, eq=False)
-class View:
+class DataSpec:
     """A dataset under one task. The overrides of its window and channels are already in `task`."""
 
     dataset: StoredDataset
     task: TaskSpec
     overrides: Overrides = field(default_factory=Overrides)
     placement: str | None = None
+    _cut: dict[Cutter, Windows] = field(default_factory=dict, init=False, repr=False)
 
-    def rows(self, cutter: Callable[[StoredDataset, TaskSpec], Windows] = cut) -> "Rows":
-        windows = cutter(self.dataset, self.task)
+    def windows(self, cutter: Cutter = cut) -> Windows:
+        """Cut once, however many trials use them."""
+        if cutter not in self._cut:
+            self._cut[cutter] = cutter(self.dataset, self.task)
+        return self._cut[cutter]
+
+    def rows(self, cutter: Cutter = cut) -> "Rows":
+        """The windows of the chosen classes."""
+        windows = self.windows(cutter)
         if names := self.overrides.get("classes"):
             windows = windows.with_classes(chosen_classes(self.dataset, windows.classes, names))
             if not len(windows):
@@ -118,51 +127,31 @@ class Rows:
         return str(each[0]) or None if len(each) and (each == each[0]).all() else None
 
 
-@dataclass(frozen=True)
-class Pairing:
-    """What is trained on for a target. Within one dataset, the target is its own source."""
-
-    sources: tuple[View, ...]
-    target: View
-
-    @property
-    def is_within(self) -> bool:
-        return [view.name for view in self.sources] == [self.target.name]
-
-    @property
-    def label(self) -> str:
-        return self.target.label if self.is_within else crossing_label(self.sources, [self.target])
+Sources = tuple[DataSpec, ...]  # what one fit trains on. Within one dataset, the target is its own source
 
 
-def crossing_label(sources: Sequence[View], targets: Sequence[View]) -> str:
-    return f"{pool_name([v.name for v in sources])} -> {', '.join(v.name for v in targets)}"
+def is_within(sources: Sequence[DataSpec], target: DataSpec) -> bool:
+    return [source.name for source in sources] == [target.name]
 
 
-@dataclass(frozen=True, eq=False)
-class Cell:
-    """One score. A group is in at most one of its tests."""
-
-    train: tuple[View, ...]
-    test: View
-    variant: str = ""  # tells apart the cells of one protocol, task and pair of datasets, such as "10%"
-    waives: tuple[str, ...] = ()  # beyond what its protocol always waives
-
-    def __post_init__(self) -> None:
-        if self.test.shares_people:
-            object.__setattr__(self, "waives", (*self.waives, SAME_PEOPLE))
-
-    @property
-    def label(self) -> str:
-        return f"{Pairing(self.train, self.test).label} {self.variant}".rstrip()
+def training_label(sources: Sequence[DataSpec], targets: Sequence[DataSpec]) -> str:
+    """Such as `hapt:activity` or `hapt -> dsads, usc_had`."""
+    if len(targets) == 1 and is_within(sources, targets[0]):
+        return targets[0].label
+    return f"{pool_name([spec.name for spec in sources])} -> {', '.join(spec.name for spec in targets)}"
 
 
 @dataclass(frozen=True, eq=False)
 class Test:
+    """Some of one run's test windows. A group is in at most one test of a run."""
+
     __test__ = False  # not one of pytest's
 
-    cell: Cell
+    target: DataSpec
     rows: Rows
     fold: int = 0
+    variant: str = ""  # tells apart the runs of one protocol, task and pair of datasets, such as "10%"
+    waives: tuple[str, ...] = ()  # beyond what its protocol always waives
     adapt: Rows | None = None  # given to `adapt` on a fresh copy of the fitted model
     # Changes the test windows in place, given them and the training `mean`. It runs in the worker too.
     alter: Callable[..., None] | None = None
@@ -173,8 +162,9 @@ class Test:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """One fit."""
+    """One fit, and its tests. Runs that share a fit share a trial."""
 
+    sources: Sources
     train: Rows
     tests: tuple[Test, ...]
     unlabelled: Rows | None = None
@@ -185,19 +175,3 @@ class Trial:
     def fold(self) -> int:
         """0 for a fit that serves several."""
         return self.tests[0].fold if self.tests else 0
-
-
-@dataclass(frozen=True, eq=False)
-class Study:
-    """Trials that stand or fall together: they fill their cells completely, or give no score."""
-
-    label: str
-    trials: tuple[Trial, ...]
-
-
-def attempt(label: str, build: Callable[..., list[Trial]], *arguments: Any) -> Study | Failure:
-    """A study that cannot be set up must not stop the others."""
-    try:
-        return Study(label, tuple(build(*arguments)))
-    except HarbenchError as error:
-        return Failure(label, str(error))

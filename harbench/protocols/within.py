@@ -7,48 +7,47 @@ import numpy as np
 from harbench.errors import HarbenchError
 from harbench.protocols.folds import FOLDS, ONE_EACH, split
 from harbench.protocols.protocol import Protocol
-from harbench.protocols.trials import Cell, Rows, Test, Trial, View
+from harbench.protocols.trials import DataSpec, Rows, Test, Trial
 from harbench.protocols.waivers import SAME_GROUPS
 
 
-def fold_trials(view: View, rows: Rows, folds: int = FOLDS, *, in_order: bool = False) -> list[Trial]:
-    cell = Cell((view,), view)
+def fold_trials(spec: DataSpec, rows: Rows, folds: int = FOLDS, *, in_order: bool = False) -> list[Trial]:
     return [
-        Trial(train, (Test(cell, test, fold, in_order=in_order),))
-        for fold, (train, test) in enumerate(split(view, rows, folds))
+        Trial((spec,), train, (Test(spec, test, fold, in_order=in_order),))
+        for fold, (train, test) in enumerate(split(spec, rows, folds))
     ]
 
 
-def official_trials(view: View, rows: Rows) -> list[Trial]:
-    if not view.dataset.description.official_split:
-        raise HarbenchError(f"{view.dataset.id} has no official split. Use --protocol self.")
-    recordings = view.dataset.recordings
+def official_trials(spec: DataSpec, rows: Rows) -> list[Trial]:
+    if not spec.dataset.description.official_split:
+        raise HarbenchError(f"{spec.dataset.id} has no official split. Use --protocol self.")
+    recordings = spec.dataset.recordings
     side = np.array(recordings["split"].to_pylist())[rows.windows.recordings]
     train, test = rows.take(side == "train"), rows.take(side == "test")
     if not (len(train) and len(test)):
-        raise HarbenchError(f"This copy of {view.dataset.id} lacks one side of the official split.")
-    cell = Cell((view,), view, waives=(SAME_GROUPS,) if np.isin(test.groups, train.groups).any() else ())
-    return [Trial(train, (Test(cell, test),))]
+        raise HarbenchError(f"This copy of {spec.dataset.id} lacks one side of the official split.")
+    waives = (SAME_GROUPS,) if np.isin(test.groups, train.groups).any() else ()
+    return [Trial((spec,), train, (Test(spec, test, waives=waives),))]
 
 
 SELF = Protocol(
     name="self",
     summary="Test on unseen subjects of the same dataset, or on unseen days of a home, in five folds.",
-    trials=fold_trials,
+    within=fold_trials,
     folds=FOLDS,
 )
 
 LOSO = Protocol(
     name="loso",
     summary="Test on each subject, or each day, after training on all the others.",
-    trials=partial(fold_trials, folds=ONE_EACH),
+    within=partial(fold_trials, folds=ONE_EACH),
     folds=ONE_EACH,
 )
 
 OFFICIAL = Protocol(
     name="official",
     summary="Use the publisher's split, which is marked if subjects are on both sides.",
-    trials=official_trials,
+    within=official_trials,
     refuses={"test_groups": "it tests on the publisher's own"},
     fits=lambda description: description.official_split is not None,
 )

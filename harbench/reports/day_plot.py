@@ -18,14 +18,14 @@ MOST_DAYS = 62
 def draw_days(labelled: Sequence[Labelled], classes: Sequence[str]) -> Figure:
     strips: dict[str, dict[int, list[tuple[float, float]]]] = defaultdict(lambda: defaultdict(list))
     for one in labelled:
-        days, hours = np.divmod(one.run.clock.wall(one.edges[:-1]), DAY)
+        days, hours = np.divmod(one.span.clock.wall(one.edges[:-1]), DAY)
         for rows in one.stretches(days):
             name = ", ".join(whose_day(one, int(days[rows.start])).values())
             length = one.edges[rows.stop] - one.edges[rows.start]
             strips[name][int(one.y[rows.start])].append((hours[rows.start] / HOUR, length / HOUR))
     names, colours = list(strips)[:MOST_DAYS], activity_colours(classes)
     latest = max(sum(span) for name in names for spans in strips[name].values() for span in spans)
-    has_time = any(one.run.clock.has_dates or one.run.clock.clock.daily for one in labelled)
+    has_time = any(one.span.clock.has_dates or one.span.clock.clock.daily for one in labelled)
     scale = 60 if latest < 2 and not has_time else 1
     figure = Figure(figsize=(9, 1.2 + 0.35 * len(names)), layout="constrained")
     axes = figure.subplots()

@@ -8,7 +8,6 @@ from typing import get_args
 from msgspec import structs
 
 from harbench.errors import HarbenchError
-from harbench.leaderboard.identity import identity
 from harbench.leaderboard.published import published_entries
 from harbench.leaderboard.submission import Entry
 from harbench.models.declared import Declared
@@ -89,7 +88,7 @@ def _told_apart(records: Sequence[Record]) -> list[Record]:
     """Other code under one name is another model. The files that it reads may depend on its parameters."""
     named = []
     for model, own in grouped(records, lambda record: record.model).items():
-        codes = {record.code.base_sha256 or record.code.sha256 for record in own}
+        codes = {record.code.base_digest for record in own}
         if len(codes) > 1 or len({one.identity for one in own}) > len({one.configuration for one in own}):
             log.warning("%s has records of different code, so its rows show their digests.", printable(model))
             own = [structs.replace(record, model=f"{model} {record.code.digest[:8]}") for record in own]
@@ -123,7 +122,6 @@ def _as_published(entry: Entry) -> Record:
     return structs.replace(
         entry.record,
         model=entry.model.name + PUBLISHED,
-        code=structs.replace(entry.record.code, sha256=identity(entry.record).code, base_sha256=None),
         loaded=dict.fromkeys(entry.pretrained_on + ["outside data"] * bool(entry.outside_data), ""),
         declared=Declared(rate=entry.record.declared.rate),
         unranked_because=["the model was pretrained on the test data"] * entry.saw_target,

@@ -16,6 +16,14 @@ def comparable(records: Mapping[str, Record]) -> list[Record]:
     return list({_run(record): record for record in records.values()}.values())
 
 
+def same_result(record: Record, other: Record) -> bool:
+    """Running a model again changes only the timings and the date. Its name is no part of a result."""
+    fields = ("nameless_identity", "question", "seed", "versions", "fingerprints", "groups", "transductive")
+    return all(getattr(record, name) == getattr(other, name) for name in fields) and (
+        record.predictions_digest == other.predictions_digest
+    )
+
+
 def grounds(record: Record) -> dict[tuple[object, ...], object]:
     """What a score rests on. Each key begins with its wording, and comparable records agree on its value."""
     found: dict[tuple[object, ...], object] = {
@@ -31,14 +39,19 @@ def grounds(record: Record) -> dict[tuple[object, ...], object]:
 
 
 def _conflicts(records: Mapping[str, Record]) -> Iterator[Failure]:
-    firsts: dict[object, tuple[str, object]] = {}
+    first_grounds: dict[object, tuple[str, object]] = {}
+    first_results: dict[object, str] = {}
     for name, record in records.items():
-        result = ("another result for its model, settings and seed", _run(record))
-        for key, value in (grounds(record) | {result: record.groups}).items():
-            first, expected = firsts.setdefault(key, (name, value))
+        for key, value in grounds(record).items():
+            first, expected = first_grounds.setdefault(key, (name, value))
             if value != expected:
                 yield Failure(name, f"it has {key[0]} than {first}. Leave one of them out.")
                 break
+        else:
+            first = first_results.setdefault(_run(record), name)
+            if first != name and not same_result(record, records[first]):
+                cause = f"it has another result for its model, settings and seed than {first}."
+                yield Failure(name, f"{cause} Leave one of them out.")
 
 
 def _run(record: Record) -> object:

@@ -1,7 +1,10 @@
 """A record's answers as a table with a row per test window, and its Parquet file beside the record."""
 
+import copy
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -43,9 +46,13 @@ def parquet_path(record_path: Path) -> Path:
     return record_path.with_suffix(".parquet")
 
 
-def attach(calibration: Calibration, where: pa.Table | Path) -> None:
+def attach(calibration: Calibration, table: "pa.Table | _TableOnDisk") -> None:
     """Lets a record in memory find its probabilities. They are no part of its content."""
-    vars(calibration)["where"] = where
+    vars(calibration)["table"] = table
+
+
+def attach_file(calibration: Calibration, record_path: Path) -> None:
+    attach(calibration, _TableOnDisk(parquet_path(record_path).absolute(), calibration.sha256))
 
 
 def write_beside(record: Record, record_path: Path) -> None:
@@ -56,21 +63,34 @@ def write_beside(record: Record, record_path: Path) -> None:
     if not record.calibration:
         path.unlink(missing_ok=True)
         return
-    table, content = vars(record.calibration)["where"], pa.BufferOutputStream()
+    table, content = vars(record.calibration)["table"], pa.BufferOutputStream()
+    if isinstance(table, _TableOnDisk):
+        return
     pq.write_table(table.replace_schema_metadata({_DIGEST: record.calibration.sha256}), content)
     write_atomically(path, content.getvalue())
-    attach(record.calibration, path.absolute())
+    attach_file(record.calibration, record_path)
 
 
-def kept_table(calibration: Calibration, record_path: Path | None) -> pa.Table | None:
+def kept_table(calibration: Calibration) -> pa.Table | None:
     """None if its file is gone, damaged or of another run."""
-    import pyarrow.parquet as pq
+    table = vars(calibration).get("table")
+    return table.read() if isinstance(table, _TableOnDisk) else table
 
-    where = parquet_path(record_path) if record_path else vars(calibration).get("where")
-    if not isinstance(where, Path):
-        return where
-    try:
-        table = pq.read_table(where)
-    except (OSError, pa.ArrowException):
-        return None
-    return table if (table.schema.metadata or {}).get(_DIGEST) == calibration.sha256.encode() else None
+
+@dataclass(frozen=True)
+class _TableOnDisk:
+    path: Path
+    sha256: str
+
+    def read(self) -> pa.Table | None:
+        import pyarrow.parquet as pq
+
+        try:
+            table = pq.ParquetFile(self.path).read()
+        except (OSError, pa.ArrowException):
+            return None
+        return table if (table.schema.metadata or {}).get(_DIGEST) == self.sha256.encode() else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy takes the table itself, since it may outlive the file or go to another machine."""
+        return copy.copy, (self.read(),)

@@ -1,5 +1,7 @@
 """A result record: one score, what it was computed from, and what made it."""
 
+import hashlib
+import zlib
 from collections import Counter
 from typing import Any
 
@@ -7,11 +9,11 @@ import msgspec
 from msgspec import field
 
 from harbench.models.declared import Declared
-from harbench.results import format_1
-from harbench.results.run import Amount, Count, Run, Strict
+from harbench.results import migrations
+from harbench.results.run import Amount, Count, ResolvedTask, Run, Strict
 from harbench.versioned import Format
 
-FORMAT = 2
+FORMAT = 3
 MAX_RECORD_BYTES = 32 * 2**20
 
 
@@ -35,7 +37,7 @@ class Cost(Strict, frozen=True, kw_only=True):
     """The time and the space that a model took.
 
     Attributes:
-        fit_seconds: The wall time of a fit, as the mean over trials.
+        fit_seconds: The wall time of a fit, as the mean over trials. Cached features count as if computed.
         fit_cpu_seconds: The same in CPU time, which other work on the machine barely changes.
         adapt_seconds: The mean time of `adapt`, or 0 if the protocol does not call it.
         latency_ms: The time to predict one window alone, as the best of a few calls.
@@ -129,18 +131,26 @@ class Calibration(Strict, frozen=True, kw_only=True, dict=True):
         """The three figures, by name."""
         return {name: getattr(self, name) for name in ("log_loss", "calibration_error", "auroc")}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """With the probabilities that are attached to it."""
+        return *super().__reduce__(), vars(self)
+
 
 class Record(Run, frozen=True, kw_only=True):
     """One score: a `Run`, whose fields it also has, and that run's results.
 
     Attributes:
         format: The version of the file format.
+        train_tasks: How each dataset in `train` was cut. It is None if an early release did not record it.
+        test_task: The same for the test dataset.
         n_test: The number of test windows.
         ranked: Whether the run is a standard one, which a leaderboard can rank.
         unranked_because: The reasons why it is not ranked.
         transductive: Whether the model's answer for a window depends on the other test windows.
         random_predictions: Whether its answers vary by chance, whatever the other test windows are.
         loaded: The fingerprints, by id, of datasets that the model itself opened and so may have learnt.
+        outside_files: The names of files that it read by an absolute path, which no hash covers.
+        came_fitted: Whether it was passed in memory with weights.
         declared: What the model's file says about its rate and its pretraining.
         waives: The ids of the rules that the protocol waives, such as "same-groups".
         metrics: The scores by name, such as "macro_f1" and "accuracy".
@@ -162,15 +172,20 @@ class Record(Run, frozen=True, kw_only=True):
         libraries: The versions of Python, harbench and the libraries that were used.
         hardware: The machine that ran the model.
         created: When the record was made, in ISO form and UTC.
+        reuse_key: Tells a later command whether it may keep this record, and which records one check covers.
     """
 
     format: int = FORMAT
+    train_tasks: list[ResolvedTask] | None
+    test_task: ResolvedTask | None
     n_test: Count
     ranked: bool
     unranked_because: list[str]
     transductive: bool
     random_predictions: bool
     loaded: dict[str, str]
+    outside_files: list[str] = field(default_factory=list)
+    came_fitted: bool = False
     declared: Declared = Declared()
     waives: list[str]
     metrics: dict[str, float]
@@ -191,11 +206,17 @@ class Record(Run, frozen=True, kw_only=True):
     libraries: dict[str, str]
     hardware: Hardware
     created: str
+    reuse_key: str = ""
 
     @property
     def pretrained_on(self) -> list[str]:
         """The ids of the datasets that the model loaded or declared."""
         return sorted({*self.loaded, *self.declared.pretrained_on})
+
+    @property
+    def predictions_digest(self) -> bytes:
+        """Equal for the same predictions, which two versions of zlib pack differently."""
+        return hashlib.sha256(zlib.decompressobj().decompress(self.predictions, 2 * self.n_test)).digest()
 
     @property
     def scored_classes(self) -> list[str]:
@@ -225,7 +246,7 @@ read_record = Format(
     noun="a result record",
     content=Record,
     version=FORMAT,
-    migrations={1: format_1.record},
+    migrations={1: migrations.record_from_1, 2: migrations.record_from_2},
     max_bytes=MAX_RECORD_BYTES,
     remedy="`harbench evaluate` writes them.",
 ).read

@@ -1,13 +1,18 @@
 """The one description of a run. Records, file names, resuming, boards and saved models all key on it."""
 
+import math
+import os
 import re
 from collections.abc import Mapping
 from hashlib import sha256
+from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
+import numpy as np
 from msgspec import Meta, Struct, field
 
+from harbench.errors import HarbenchError
 from harbench.schema.ids import dataset_of, pool_name
 from harbench.schema.tasks import Overrides
 
@@ -27,21 +32,37 @@ class Code(Strict, frozen=True, kw_only=True):
     Attributes:
         kind: Whether the model is a user's file, a baseline, or an object in memory.
         entry: The name of the model's file.
-        sha256: The hash of its code and of the other files that it read. A model in memory has None.
-        base_sha256: The hash of the code alone, or of the pickle of a model in memory. Format 1 has None.
-        files: The other files' hashes, by relative path. Format 1 lists none.
+        version: A baseline's version, which rises when it computes something else. Otherwise None.
+        sha256: The hash of its code and of the other files that came with it. A model in memory has None.
+        base_sha256: The hash of the code in its own folder alone. For a model in memory, that of all of it.
+        files: The other files' hashes, by relative path.
     """
 
     kind: Literal["file", "baseline", "memory"]
     entry: str = ""
+    version: Count | None = None
     sha256: str | None
-    base_sha256: str | None = None
+    base_sha256: str
     files: dict[str, str] = field(default_factory=dict)
 
     @property
+    def baseline(self) -> str | None:
+        """The baseline's name, whatever the run called it."""
+        return PurePosixPath(self.entry).stem.replace("_", "-") if self.kind == "baseline" else None
+
+    @property
     def digest(self) -> str:
-        """`sha256`, or `base_sha256` for a model in memory."""
-        return self.sha256 or self.base_sha256 or ""
+        """Equal for the same code and files. A baseline is its name and version, wherever its code lies."""
+        return baseline_digest(self.entry, self.version) if self.baseline else self.sha256 or self.base_sha256
+
+    @property
+    def base_digest(self) -> str:
+        """The same, whatever other files came with the code."""
+        return self.digest if self.baseline else self.base_sha256
+
+
+def baseline_digest(entry: str, version: int | None) -> str:
+    return sha256(f"{PurePosixPath(entry).stem} {version}".encode()).hexdigest()
 
 
 class ResolvedTask(Strict, frozen=True, kw_only=True):
@@ -90,7 +111,7 @@ class BoardKey(NamedTuple):
 
 
 class Run(Strict, frozen=True, kw_only=True):
-    """One model with one seed, trained on some datasets and tested on one.
+    """One model with one seed, trained on some datasets and tested on one. It is known before any fit.
 
     Attributes:
         model: The model's name.
@@ -104,8 +125,6 @@ class Run(Strict, frozen=True, kw_only=True):
         train: The ids of the training datasets. An id may have a placement, as in `pdiot@chest`.
         test: The id of the test dataset, in the same form.
         overrides: What was changed about the task or the split.
-        train_tasks: How each dataset in `train` was cut. Format 1 has None.
-        test_task: How the test dataset was cut. Format 1 has None.
         task_versions: The tasks' versions, by the names in `train` and `test`.
         fingerprints: The datasets' fingerprints, by id.
         seed: The seed.
@@ -122,8 +141,6 @@ class Run(Strict, frozen=True, kw_only=True):
     train: list[str]
     test: str
     overrides: Overrides
-    train_tasks: list[ResolvedTask] | None
-    test_task: ResolvedTask | None
     task_versions: dict[str, int]
     fingerprints: dict[str, str]
     seed: Count
@@ -150,13 +167,18 @@ class Run(Strict, frozen=True, kw_only=True):
 
     @property
     def configuration(self) -> tuple[str, str]:
-        """Equal for runs under one name and the same parameters, whatever files each read."""
-        return configuration(self.model, self.params, self.grid)
+        """Equal for runs under one name and the same parameters, whatever their code."""
+        return self.model, canonical([self.params, self.grid])
 
     @property
     def identity(self) -> tuple[str, str, str]:
         """Equal for runs of one model."""
         return *self.configuration, self.code.digest
+
+    @property
+    def nameless_identity(self) -> tuple[str, str]:
+        """Equal for runs of one model, whatever each called it."""
+        return self.identity[1:]
 
     @property
     def label(self) -> str:
@@ -178,7 +200,7 @@ class Run(Strict, frozen=True, kw_only=True):
     def file_name(self) -> str:
         """The name of the record's file."""
         pool = "+".join(self.train)
-        if "@" in pool and self.train[1:]:  # the whole list would pass Windows' limit on a path
+        if "@" in pool and len(self.train) > 1:  # the whole list would pass Windows' limit on a path
             pool = f"{len(self.train)}-sources-{sha256(pool.encode()).hexdigest()[:8]}"
         sources = [] if self.train == [self.test] else [f"from-{pool}"]
         parts = (self.model, self.protocol, self.test, self.task, *sources, self.variant)
@@ -206,10 +228,6 @@ class Run(Strict, frozen=True, kw_only=True):
         return name
 
 
-def configuration(name: str, params: Mapping[str, Any], grid: Mapping[str, Any]) -> tuple[str, str]:
-    return name, canonical([params, grid])
-
-
 def model_label(name: str, params: Mapping[str, Any], grid: Mapping[str, Any]) -> str:
     return with_settings(
         name, {**params, **{key: f"tuned in {_shown(values)}" for key, values in grid.items()}}
@@ -222,6 +240,27 @@ def safe_name(text: str) -> str:
 
 def canonical(value: object) -> str:
     return msgspec.json.encode(value, order="sorted").decode()
+
+
+def plain_value(name: str, value: Any) -> Any:
+    """As a record holds it, so that what is run is what is written down."""
+    match value:
+        case np.generic() | np.ndarray():
+            return plain_value(name, value.tolist())
+        case os.PathLike():
+            return os.fspath(value)
+        case list() | tuple():
+            return [plain_value(name, item) for item in value]
+        case dict() if all(isinstance(key, str) for key in value):
+            return {key: plain_value(name, item) for key, item in value.items()}
+        case None | int() | str():
+            return value
+        case float() if math.isfinite(value):
+            return value
+    raise HarbenchError(
+        f"A record cannot hold {value!r:.60} as the value of {name}. Give finite numbers, text, True, False, "
+        "None, or lists of these, and let `build` make other objects from them."
+    )
 
 
 def with_settings(text: str, settings: Mapping[str, object]) -> str:

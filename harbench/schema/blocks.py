@@ -1,14 +1,23 @@
-"""Walks an array that may be mapped from a file, so that no temporary is as long as the array."""
+"""Walks an array in blocks, so that no temporary is as long as an array that may be mapped from a file."""
 
+import math
 from collections.abc import Iterator
 
 from harbench.schema.arrays import Ints
 
 BLOCK_VALUES = 1 << 18
+BLOCK_BYTES = 2**25  # of the windows that a model is given at once
+CACHE_BYTES = 2**19  # a block whose temporaries stay in the processor's cache
 
 
 def blocks(rows: int, columns: int = 1) -> Iterator[slice]:
     return spans(rows, BLOCK_VALUES // max(columns, 1) + 1)
+
+
+def window_blocks(shape: tuple[int, ...], most_bytes: int | None = None) -> Iterator[slice]:
+    """Of float32 windows. Their size is a power of two, so that a model's own batches fall as they would."""
+    fitting = (most_bytes or BLOCK_BYTES) // (4 * math.prod(shape[1:]))
+    return spans(shape[0], 1 << max(0, fitting.bit_length() - 1))
 
 
 def spans(rows: int, length: int) -> Iterator[slice]:

@@ -145,3 +145,7 @@ class Overrides(TypedDict, total=False):
     channels: list[str]
     classes: list[str]
     test_groups: list[str]
+
+
+# The largest of each, in seconds, hertz and events.
+LIMITS = {"seconds": 86_400, "hop": 86_400, "rate": 10_000, "events": 10_000}

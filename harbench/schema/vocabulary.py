@@ -28,6 +28,18 @@ PLACEMENTS = frozenset(("head", "neck", "chest", "torso", "back", "waist", "bag"
     side + limb for limb in _LIMBS for side in ("", "left_", "right_")
 )
 
+# The placements that move alike, each under its part of the body. The first could be anywhere.
+REGIONS = (
+    (None, ("", "bag", "object")),
+    ("trunk", ("chest", "torso", "neck", "head", "shoulder")),
+    ("trunk", ("waist", "hip", "back")),
+    ("leg", ("thigh", "pocket", "leg", "knee")),
+    ("leg", ("shin", "ankle", "foot")),
+    ("arm", ("wrist", "forearm", "hand", "arm")),
+    ("arm", ("upper_arm", "elbow")),
+)
+ANYWHERE = 0
+
 ROOMS = frozenset(
     ("bedroom", "bathroom", "kitchen", "dining_room", "living_room", "office", "hall", "entrance", "garage")
 )
@@ -39,3 +51,9 @@ CLOCK_TRACK = "clock_shift"
 
 def without_side(placement: str) -> str:
     return placement.removeprefix("left_").removeprefix("right_")
+
+
+def region_number(placement: str | None) -> int:
+    """Its place in REGIONS, whichever side it is on."""
+    name = without_side(placement or "")
+    return next((number for number, (_, names) in enumerate(REGIONS) if name in names), ANYWHERE)

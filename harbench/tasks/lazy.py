@@ -1,4 +1,4 @@
-"""Windows as positions in tapes. None is copied until it is read."""
+"""Windows as positions in signals, which are evenly spaced steps. None is copied until it is read."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,24 +9,22 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from harbench import memory
 from harbench.errors import HarbenchError
+from harbench.hub.shared_arrays import SharedArray
 from harbench.schema.arrays import Floats, Ints, Mask
-from harbench.schema.blocks import spans
-from harbench.tasks.tapes import Tape, slide
+from harbench.schema.blocks import CACHE_BYTES, window_blocks
 from harbench.text import readable_size
-
-BLOCK_BYTES = 2**25
-CACHE_BYTES = 2**19  # a block whose temporaries stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LazyWindows:
     """Stands for a float32 array (n, channels, time). `X[rows]` reads some, and `np.asarray(X)` reads all."""
 
-    _tapes: Sequence[Tape]
-    _tape: Ints  # each window's
+    _signals: Sequence[SharedArray]  # each is float32 (channels, steps)
+    _signal: Ints  # each window's
     _first: Ints  # its first step there
     _window: tuple[int, int]  # channels and steps
     _fill: Floats | None = None  # (channels, 1), for the holes
@@ -35,25 +33,27 @@ class LazyWindows:
     ndim = 3
 
     @classmethod
-    def on(cls, tapes: Sequence[Tape], firsts: Sequence[Ints], length: int) -> "LazyWindows":
-        """The windows that start at these steps of each tape."""
-        tape = np.repeat(np.arange(len(tapes), dtype=np.int32), [len(own) for own in firsts])
-        return cls(tuple(tapes), tape, np.concatenate(firsts), (len(tapes[0].values), length))
+    def on(cls, signals: Sequence[SharedArray], firsts: Sequence[Ints], length: int) -> "LazyWindows":
+        """The windows that start at these steps of each signal."""
+        signal = np.repeat(np.arange(len(signals), dtype=np.int32), [len(own) for own in firsts])
+        return cls(tuple(signals), signal, np.concatenate(firsts), (len(signals[0].values), length))
 
     @classmethod
     def of(cls, X: Floats) -> "LazyWindows":
         """A copy of an array's windows."""
         count, channels, length = X.shape
         values = np.ascontiguousarray(X.transpose(1, 0, 2), np.float32).reshape(channels, count * length)
-        return cls.on([Tape(values)], [np.arange(count) * length], length)
+        return cls.on([SharedArray(values)], [np.arange(count) * length], length)
 
     @classmethod
     def joined(cls, parts: Sequence["LazyWindows"]) -> "LazyWindows":
-        before = np.cumsum([0, *(len(part._tapes) for part in parts)]).tolist()
+        before = np.cumsum([0, *(len(part._signals) for part in parts)]).tolist()
         return replace(
             parts[0],
-            _tapes=tuple(tape for part in parts for tape in part._tapes),
-            _tape=np.concatenate([part._tape + count for part, count in zip(parts, before, strict=False)]),
+            _signals=tuple(signal for part in parts for signal in part._signals),
+            _signal=np.concatenate(
+                [part._signal + count for part, count in zip(parts, before, strict=False)]
+            ),
             _first=np.concatenate([part._first for part in parts]),
         )
 
@@ -75,8 +75,8 @@ class LazyWindows:
         rows, *within = key if isinstance(key, tuple) else (key,)
         if rows is Ellipsis:
             rows, within = slice(None), [rows, *within]
-        tape, first = self._tape[rows], self._first[rows]
-        X = self._read(tape.ravel(), first.ravel(), np.empty((first.size, *self._window), np.float32))
+        signal, first = self._signal[rows], self._first[rows]
+        X = self._read(signal.ravel(), first.ravel(), np.empty((first.size, *self._window), np.float32))
         if not within:
             return X.reshape(*first.shape, *self._window)
         own = slice(None) if isinstance(rows, slice) else np.arange(first.size).reshape(first.shape)
@@ -90,41 +90,41 @@ class LazyWindows:
 
     def check_fits(self, count: int) -> None:
         """Whether so many windows like these could be one array."""
-        if 4 * count * math.prod(self._window) > (room := memory.room()):
-            raise self._too_large(count, f"there is memory for {readable_size(room)}")
+        if 4 * count * math.prod(self._window) > (free := memory.available()):
+            raise self._too_large(count, f"there is memory for {readable_size(free)}")
 
     def take(self, rows: Ints | Mask | slice) -> "LazyWindows":
-        """Those windows, still unread. They keep no tape that they do not lie in."""
-        tape = self._tape[rows]
-        used = np.bincount(tape, minlength=len(self._tapes)) > 0
-        tapes = tuple(self._tapes[number] for number in np.flatnonzero(used).tolist())
+        """Those windows, still unread. They keep no signal that they do not lie in."""
+        signal = self._signal[rows]
+        used = np.bincount(signal, minlength=len(self._signals)) > 0
+        signals = tuple(self._signals[number] for number in np.flatnonzero(used).tolist())
         numbers = np.cumsum(used, dtype=np.int32) - 1
-        return replace(self, _tapes=tapes, _tape=numbers[tape], _first=self._first[rows])
+        return replace(self, _signals=signals, _signal=numbers[signal], _first=self._first[rows])
 
     def blocks(self, most_bytes: int | None = None) -> Iterator[slice]:
         return window_blocks(self.shape, most_bytes)
 
     def read_into(self, out: Floats) -> Floats:
-        return self._read(self._tape, self._first, out)
+        return self._read(self._signal, self._first, out)
 
     def view(self) -> Floats | None:
-        """The read-only array that holds each step once, if these are evenly spaced in one tape."""
+        """The read-only array that holds each step once, if these are evenly spaced in one signal."""
         hops = np.diff(self._first)
-        if len(self._tapes) != 1 or not len(hops) or not 0 < hops.min() == hops.max():
+        if len(self._signals) != 1 or not len(hops) or not 0 < hops.min() == hops.max():
             return None
-        return slide(self._tapes[0].values, self._window[1])[self._first[0] : self._first[-1] + 1 : hops[0]]
+        return slide(self._signals[0].values, self._window[1])[self._first[0] : self._first[-1] + 1 : hops[0]]
 
     def filled(self, values: Floats) -> "LazyWindows":
         return replace(self, _fill=values)
 
     def may_have_holes(self) -> bool:
-        return any(tape.has_holes for tape in self._tapes)
+        return any(signal.has_holes for signal in self._signals)
 
-    def _read(self, tape: Ints, first: Ints, out: Floats) -> Floats:
+    def _read(self, signal: Ints, first: Ints, out: Floats) -> Floats:
         most = CACHE_BYTES // (4 * math.prod(self._window)) + 1
-        runs: Iterable[tuple[int, Any, Any]] = _even_runs(tape, first) or _scattered(tape, first, most)
+        runs: Iterable[tuple[int, Any, Any]] = _even_runs(signal, first) or _scattered(signal, first, most)
         for number, own in groupby(runs, itemgetter(0)):
-            every = slide(self._tapes[number].values, self._window[1])
+            every = slide(self._signals[number].values, self._window[1])
             for _, rows, steps in own:
                 out[rows] = every[steps]
         if self._fill is not None:
@@ -143,30 +143,30 @@ class LazyWindows:
         )
 
 
-def _even_runs(tape: Ints, first: Ints) -> list[tuple[int, slice, slice]]:
-    """A tape, some rows and their first steps, for each run that is one strided copy. Empty if few are."""
+def _even_runs(signal: Ints, first: Ints) -> list[tuple[int, slice, slice]]:
+    """A signal, some rows and their first steps, for each run that is one strided copy. Empty if few are."""
     steps = np.diff(first)
     if not len(steps) or (hop := int(np.median(steps))) < 1:
         return []
-    starts = np.flatnonzero(np.r_[True, (steps != hop) | (tape[1:] != tape[:-1])])
+    starts = np.flatnonzero(np.r_[True, (steps != hop) | (signal[1:] != signal[:-1])])
     if 2 * len(starts) > len(first):
         return []
     bounds = pairwise([*starts.tolist(), len(first)])
     return [
         (number, slice(begin, end), slice(step, step + (end - begin) * hop, hop))
         for number, step, (begin, end) in zip(
-            tape[starts].tolist(), first[starts].tolist(), bounds, strict=True
+            signal[starts].tolist(), first[starts].tolist(), bounds, strict=True
         )
     ]
 
 
-def _scattered(tape: Ints, first: Ints, most: int) -> Iterator[tuple[int, Ints, Ints]]:
+def _scattered(signal: Ints, first: Ints, most: int) -> Iterator[tuple[int, Ints, Ints]]:
     """As above, for windows in any order."""
-    order = np.argsort(tape, kind="stable")
-    for begin, end in pairwise(np.flatnonzero(np.diff(tape[order], prepend=-1, append=-1)).tolist()):
+    order = np.argsort(signal, kind="stable")
+    for begin, end in pairwise(np.flatnonzero(np.diff(signal[order], prepend=-1, append=-1)).tolist()):
         for start in range(begin, end, most):
             rows = order[start : min(start + most, end)]
-            yield int(tape[rows[0]]), rows, first[rows]
+            yield int(signal[rows[0]]), rows, first[rows]
 
 
 def missing_share(parts: Sequence[LazyWindows]) -> float:
@@ -174,7 +174,8 @@ def missing_share(parts: Sequence[LazyWindows]) -> float:
     return sum(int(np.count_nonzero(np.isnan(X))) for X in blocks) / sum(math.prod(X.shape) for X in parts)
 
 
-def window_blocks(shape: tuple[int, ...], most_bytes: int | None = None) -> Iterator[slice]:
-    """Runs of windows. Their size is a power of two, so that a model's own batches fall as they would."""
-    fitting = (most_bytes or BLOCK_BYTES) // (4 * math.prod(shape[1:]))
-    return spans(shape[0], 1 << max(0, fitting.bit_length() - 1))
+def slide(values: Floats, length: int) -> Floats:
+    """The window that starts at each step of (channels, steps), as a read-only view (n, channels, length)."""
+    shape, (across, along) = (max(0, values.shape[1] - length + 1), len(values), length), values.strides
+    # sliding_window_view gives the same, but its checks are slow for a dataset of many short recordings.
+    return as_strided(values, shape, (along, across, along), writeable=False)

@@ -12,14 +12,11 @@ from harbench.errors import HarbenchError
 from harbench.hub.stored import StoredDataset
 from harbench.schema import Channel, ClipTask, EventTask, MinuteTask, PeakTask, SlidingTask, TaskSpec
 from harbench.schema.ids import suggestion
-from harbench.schema.tasks import Overrides
+from harbench.schema.tasks import LIMITS, Overrides
 from harbench.schema.vocabulary import without_side
 from harbench.tasks.selection import task_channels
 from harbench.tasks.stretches import native_rate
 from harbench.text import listed
-
-# The largest of each, in seconds, hertz and events.
-LIMITS = {"seconds": 86_400, "hop": 86_400, "rate": 10_000, "events": 10_000}
 
 _QUANTITIES = {"acc": "acceleration", "gyro": "angular_velocity", "mag": "magnetic_field"}
 

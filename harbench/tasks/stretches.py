@@ -163,7 +163,7 @@ def _even_samples(t: Ints, span: int) -> int:
     if not span:
         return 2
     pieces = (steps[steps > 0] for _, steps in steps_in_blocks(t))
-    forward = temporary.spooled(pieces, np.int64, temporary.folder())
+    forward = temporary.spooled(pieces, np.int64)
     step = max(float(np.quantile(forward, 0.1, overwrite_input=True)), span / (len(t) - 1) / 8)
     return max(2, round(span / step) + 1)
 

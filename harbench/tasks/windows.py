@@ -8,13 +8,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from harbench.errors import HarbenchError
+from harbench.hub.shared_arrays import SharedArrays
 from harbench.hub.stored import StoredDataset
 from harbench.schema import Channel, TaskSpec
 from harbench.schema.arrays import Floats, Ints, Mask, Names
 from harbench.schema.content import EVENT_STREAM
 from harbench.tasks.lazy import LazyWindows
 from harbench.tasks.selection import task_classes
-from harbench.tasks.tapes import TapeMaker
 
 
 @dataclass(frozen=True, repr=False)
@@ -127,10 +127,10 @@ def assemble(
     hop: float | None = None,
 ) -> Windows:
     """Takes the pieces one at a time, so that a generator need not hold them all."""
-    tapes, kept = TapeMaker(dataset.mapped_files), []
+    signals, kept = SharedArrays(stored=dataset.mapped_files), []
     for piece in pieces:
         if len(piece.y):
-            tapes.add(piece.values)
+            signals.add(piece.values)
             kept.append(piece[1:])
     if not kept:
         raise HarbenchError(
@@ -140,7 +140,7 @@ def assemble(
     first, y, start, end, recordings, groups = zip(*kept, strict=True)
     sizes = [len(own) for own in y]
     return Windows(
-        lazy=LazyWindows.on(tapes.finish(), first, length),
+        lazy=LazyWindows.on(signals.finish(), first, length),
         y=np.concatenate(y).astype(np.int64, copy=False),
         groups=np.repeat(np.array(groups), sizes) if isinstance(groups[0], str) else np.concatenate(groups),
         recordings=np.repeat(recordings, sizes),

@@ -1,3 +1,4 @@
+import io
 import pickle
 
 import numpy as np
@@ -6,12 +7,12 @@ import torch
 from scipy.spatial.transform import Rotation
 
 from harbench.baselines.everyday import build
+from harbench.deploy import migrations
 from harbench.deploy.onnx_export import export
 from harbench.errors import ModelError
 from harbench.models.contract import Task
-from harbench.models.everyday import signals, variation
+from harbench.models.everyday import networks, signals, variation
 from harbench.models.everyday.muon import Muon
-from harbench.models.everyday.networks import Movement, with_codes
 from harbench.models.everyday.regions import CODES, region_of
 from harbench.models.everyday.sampling import lottery
 from harbench.schema import G, triaxial
@@ -115,12 +116,18 @@ def test_muon_moves_filters_equally_in_every_direction_and_leaves_the_rest_to_ad
     np.testing.assert_allclose(bias.detach(), -0.5, rtol=1e-5)
 
 
-def test_a_saved_network_whose_head_takes_no_peaks_gets_the_means():
-    member, X = Movement(signals.upright, signals.compressed, 2).eval(), with_codes(GAIT, torch.zeros(9))
-    means, peaks = member.features(X).chunk(2, dim=1)
+def test_a_saved_network_whose_head_takes_no_peaks_answers_as_it_did():
+    member = networks.Movement(*networks.MOVEMENT_VIEWS[0], 2).eval()
+    X = networks.with_codes(GAIT, torch.tensor(CODES[1]))
+    means, _ = member.features(X).chunk(2, dim=1)
     member.head = torch.nn.Linear(means.shape[1], 2)
-    assert torch.equal(member.features(X), means)
-    assert (2 * peaks >= means).all()
+    member.corrections = torch.nn.Parameter(torch.rand(CODES.shape[1], means.shape[1], 2))
+    expected = member.head(means) + torch.einsum(
+        "c,nf,cfk->nk", torch.tensor(CODES[1]), means, member.corrections
+    )
+    restored = migrations.Unpickler(io.BytesIO(pickle.dumps(member))).load()
+    assert type(restored) is networks.Movement
+    torch.testing.assert_close(restored(X), expected)
 
 
 def test_sway_is_found_in_its_band():

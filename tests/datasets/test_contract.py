@@ -25,7 +25,7 @@ from harbench.tasks.cross_view import cross_task
 from harbench.tasks.cut import cut
 from harbench.text import is_web_link
 from tests.support.catalogue import CONVERTERS, DISTINCT, IDS, archive_name, is_text
-from tests.support.planning import studies
+from tests.support.planning import splits
 
 every = pytest.mark.parametrize("name", IDS)
 distinct = pytest.mark.parametrize("name", DISTINCT)
@@ -208,7 +208,7 @@ def test_duplicates_never_straddle_a_split(name, catalogue):
     assert repeated
     for protocol in ("self", "loso", *["official"] * bool(dataset.description.official_split)):
         seen = set()
-        for trial in studies(protocol, dataset)[0].trials:
+        for trial in splits(protocol, dataset)[0].trials:
             train, test = (
                 set(original[side.windows.recordings[side.index]].tolist())
                 for side in (trial.train, trial.tests[0].rows)

@@ -8,8 +8,8 @@ from torch import nn
 
 import harbench
 from harbench.deploy import onnx_export
-from harbench.deploy.labelling import label_runs
-from harbench.deploy.new_recordings import Run
+from harbench.deploy.labelling import label_spans
+from harbench.deploy.new_recordings import Span
 from harbench.deploy.pickling import restoring_job
 from harbench.deploy.saved_model import read_saved
 from harbench.errors import HarbenchError
@@ -74,24 +74,41 @@ def test_a_model_that_cannot_be_kept_fails_and_keeps_its_score(easy, tmp_path):
     assert len(list(tmp_path.glob("*.json"))) == 1
 
 
-@pytest.mark.parametrize("where", ["HERE / 'w.npy'", "HERE / '../data/w.npy'", "'data/w.npy'", "absolute"])
+@pytest.mark.parametrize("where", ["HERE / 'w.npy'", "HERE / '../data/w.npy'", "'data/w.npy'"])
 def test_the_files_that_it_reads_are_kept_and_used(easy, tmp_path, monkeypatch, where):
     project = tmp_path / "project"
     for name in ("code", "data"):
         (project / name).mkdir(parents=True)
         np.save(project / name / "w.npy", 1)
     monkeypatch.chdir(project)
-    where = repr(str(project / "data/w.npy")) if where == "absolute" else where
-    folder = save_model(shifted_by(project / "code", f"np.load({where})"), tmp_path / "out", "-d", "easy")
+    path = shifted_by(project / "code", "np.load(self.path)")
+    declared = where.removeprefix("HERE / ")
+    path.write_text(f"{path.read_text()}\nfiles = [{declared}]\nmodel.path = {where}\n")
+    folder = save_model(path, tmp_path / "out", "-d", "easy")
+    assert not any(str(tmp_path).encode() in path.read_bytes() for path in folder.rglob("*.*"))
     monkeypatch.chdir(tmp_path)
     shutil.rmtree(project)
     moved, windows = folder.rename(tmp_path / "moved"), cut(easy, easy.description.task())
-    run = Run("easy", None, windows.lazy, windows.start, windows.end, None)
-    (labelled,) = label_runs(moved, read_saved(moved), [run], None)
+    run = Span("easy", None, windows.lazy, windows.start, windows.end, None)
+    (labelled,) = label_spans(moved, read_saved(moved), [run], None)
     assert labelled.y.tolist() == ((windows.y + 1) % 3).tolist()
     next(moved.rglob("w.npy")).unlink()
     with pytest.raises(HarbenchError, match="whole of the saved folder"):
         restoring_job(moved, read_saved(moved), None)
+
+
+@pytest.mark.parametrize("files", [[], ["*"], ["."]])
+def test_a_dotenv_file_is_not_saved(easy, tmp_path, files):
+    (code := tmp_path / "code").mkdir()
+    (code / ".env").write_text("TOKEN=secret")
+    body = f"""
+        import os
+        files = {files}
+        token = os.path.exists(".env") and open(".env").read()
+        model = Centroid()
+    """
+    folder = save_model(model_file(code, body), tmp_path / "out", "-d", "easy")
+    assert sorted(path.name for path in folder.rglob("*.*")) == ["mine.py", "model.json", "model.pickle"]
 
 
 def test_each_setting_is_saved_under_its_own_name(easy, tmp_path):
@@ -105,7 +122,7 @@ def test_each_setting_is_saved_under_its_own_name(easy, tmp_path):
 def test_a_damaged_or_newer_description_is_refused(easy, tmp_path):
     folder = save_model(model_file(tmp_path), tmp_path, "-d", "easy")
     content = json.loads((folder / "model.json").read_text())
-    for change, message in (({"format": 3}, "format 3"), ({"input": None}, "damaged")):
+    for change, message in (({"format": 4}, "format 4"), ({"input": None}, "damaged")):
         (folder / "model.json").write_text(json.dumps(content | change))
         with pytest.raises(HarbenchError, match=message):
             read_saved(folder)

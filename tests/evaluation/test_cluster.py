@@ -11,8 +11,9 @@ import pytest
 from distributed import Client, LocalCluster
 
 import harbench
-from harbench.evaluation.workers import cluster as cluster_workers
-from harbench.evaluation.workers import parcel, shelf
+from harbench.evaluation import results_folder
+from harbench.evaluation.backends import cluster as cluster_workers
+from harbench.evaluation.backends import cluster_task
 from tests.support.models import encoder_file, model_file
 from tests.support.processes import eventually
 
@@ -156,64 +157,51 @@ def test_ctrl_c_stops_the_remote_trial_and_the_run_resumes(cluster, easy, gated,
             command.send_signal(signal.SIGINT)
     assert command.returncode == 130
     eventually(lambda: not any(map(psutil.pid_exists, started(tmp_path))))
-    harbench.evaluate(tmp_path / "mine.py", "easy", out=out)
-    assert "resuming" not in capsys.readouterr().err  # the workers' software is part of the key
     harbench.evaluate(tmp_path / "mine.py", "easy", out=out, scheduler=cluster.address)
-    assert "resuming" in capsys.readouterr().err
+    assert "keeping 1 of 1 run" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("shared_disk", [True, False])
-def test_the_files_that_a_model_reads_reach_the_worker(cluster, easy, tmp_path, monkeypatch, shared_disk):
-    home = tmp_path / "home"
-    for name in ("code/parts/1.txt", "code/parts/2.txt", "code/lib/far.py", "work/cfg.json", "far.txt"):
-        (home / name).parent.mkdir(parents=True, exist_ok=True)
-        (home / name).write_text("1")
-    body = f"""
+def test_declared_files_reach_the_worker(cluster, easy, tmp_path, monkeypatch, shared_disk):
+    for name in ("code/parts/1.txt", "code/parts/2.txt", "code/parts/empty", "lib/far.py", "given.txt"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("1" * (name != "code/parts/empty"))
+    body = """
         import pathlib, sys
+        files = ["parts", "../lib/far.py"]
         HERE = pathlib.Path(__file__).parent
-        sys.path.append(str(HERE / "lib"))
+        sys.path.append(str(HERE.parent / "lib"))
         import far
         class Model(Centroid):
-            def fit(self, X, y):
-                files = [*(HERE / "parts").glob("*"), pathlib.Path("cfg.json")]
-                files.append(pathlib.Path({str(home / "far.txt")!r}))
-                self.total = sum(int(path.read_text()) for path in files if path.exists())
-                pathlib.Path("log.txt").write_text("fitted")
-                super().fit(X, y)
             def figures(self):
-                return {{"total": self.total}}
-        model = Model()
+                pathlib.Path("log.txt").write_text("fitted")
+                paths = [*HERE.glob("parts/*.txt"), self.given]
+                return {"total": sum(int(path.read_text()) for path in paths)}
+        def build(task, given):
+            Model.given = pathlib.Path(given)
+            return Model()
     """
-    path = model_file(home / "code", body)
-    monkeypatch.chdir(home / "work")
-    (local,) = harbench.evaluate(path, "easy", test_groups=1)
-    (home / "work/log.txt").unlink()
-    if not shared_disk:  # the worker is on this machine, so copies must be asked for
-        monkeypatch.setattr(cluster_workers, "Sender", hidden_from_the_worker(home))
-    (remote,) = harbench.evaluate(path, "easy", test_groups=1, scheduler=cluster.address)
-    assert (remote.code, remote.cost.figures) == (local.code, {"total": 4})
+    path, asked = (
+        model_file(tmp_path / "code", body),
+        {"params": {"given": tmp_path / "given.txt"}, "test_groups": 1},
+    )
+    (local,) = harbench.evaluate(path, "easy", **asked)
+    if not shared_disk:  # the worker is on this machine, so it is given a folder that it cannot see
+        monkeypatch.setattr(results_folder, "new_folder", lambda wanted: wanted)
+    (remote,) = harbench.evaluate(path, "easy", scheduler=cluster.address, out=tmp_path / "out", **asked)
+    assert (remote.code, remote.cost.figures, remote.outside_files) == (local.code, {"total": 3}, [])
     assert len(local.code.files) == 5
-    logs = home if shared_disk else cluster.folder / parcel.OUTPUTS
+    logs = tmp_path / "out" if shared_disk else cluster.folder / cluster_task.OUTPUTS
     assert [log.read_text() for log in logs.rglob("log.txt")] == ["fitted"]
 
 
-def hidden_from_the_worker(home):
-    class Sender(parcel.Sender):
-        def __init__(self, codes):
-            super().__init__(codes)
-            self.add([])
-            (home / "far.txt").unlink()
-
-    return Sender
-
-
 def test_other_software_is_refused(cluster, easy, monkeypatch):
-    monkeypatch.setattr(cluster_workers, "essentials", lambda: {"harbench": "0.0.1"})
+    monkeypatch.setattr(cluster_workers, "_essentials", lambda: {"harbench": "0.0.1"})
     with pytest.raises(harbench.HarbenchError, match=r"has harbench .* and this run uses 0\.0\.1"):
         harbench.evaluate("majority", "easy", scheduler=cluster.address)
 
 
-def test_losing_the_scheduler_keeps_finished_trials(empty_cluster, easy, gated, tmp_path, monkeypatch):
+def test_losing_the_scheduler_keeps_finished_work(empty_cluster, easy, gated, tmp_path, monkeypatch):
     monkeypatch.setattr(cluster_workers, "CONNECT_SECONDS", 2)
     empty_cluster.add_worker()
     models, out = [model_file(tmp_path), gated], tmp_path / "out"
@@ -225,7 +213,7 @@ def test_losing_the_scheduler_keeps_finished_trials(empty_cluster, easy, gated, 
             empty_cluster.scheduler.close()
         with pytest.raises(harbench.HarbenchError, match="Lost the Dask scheduler"):
             run.result()
-    assert list(out.glob(".trials/*/?"))
+    assert [path.name.split(".")[0] for path in out.glob("*.json")] == ["mine"]
 
 
 def test_an_unreachable_scheduler(easy, refusing_mirror, monkeypatch):
@@ -242,11 +230,11 @@ def test_a_missing_dask_names_its_extra(easy, cluster, monkeypatch):
 
 
 def test_a_worker_gets_each_recording_once_and_keeps_none(cluster, noise, tmp_path, monkeypatch):
-    sent, bundles = [], shelf.bundles
-    monkeypatch.setattr(shelf, "bundles", lambda tapes: sent.extend(tapes) or bundles(tapes))
+    sent, messages = [], cluster_workers.messages
+    monkeypatch.setattr(cluster_workers, "messages", lambda arrays: sent.extend(arrays) or messages(arrays))
     assert len(harbench.evaluate(model_file(tmp_path), "noise", seeds=2, scheduler=cluster.address)) == 2
-    assert sorted(sent) == list(range(noise.manifest.recordings))
+    assert len(sent) == len(set(sent)) == noise.manifest.recordings
     with Client(cluster.address, set_as_default=False) as client:
         assert not any(
-            client.run(eval, f"len(__import__('sys').modules[{shelf.__name__!r}]._shelves)").values()
+            client.run(eval, f"len(__import__('sys').modules[{cluster_task.__name__!r}]._commands)").values()
         )

@@ -11,10 +11,10 @@ import psutil
 import pytest
 
 import harbench
-from harbench.evaluation.environment import available_threads
+from harbench.evaluation.environment import cores, thread_limit
 from tests.support.cli import harbench as run
 from tests.support.data import imu_description, imu_recordings, put_in_store
-from tests.support.models import model_file, predicting
+from tests.support.models import Fits, model_file, predicting
 from tests.support.processes import eventually, is_gone
 
 
@@ -88,55 +88,62 @@ def test_a_model_named_like_a_library_can_import_it(easy, tmp_path):
 
 def test_jobs_share_the_cores(easy, tmp_path):
     (record,) = harbench.evaluate(model_file(tmp_path), jobs=2)
-    assert record.hardware.threads == max(1, available_threads() // 2)
+    assert record.hardware.threads == min(max(1, cores() // 2), thread_limit() or cores())
 
 
-HANGS_IN_SECOND_FIT = """
-    import os, pathlib, subprocess, sys, time
-    class Model(Centroid):
-        def fit(self, X, y):
-            with open("fits", "a") as log:
-                log.write("x")
-            if pathlib.Path("fits").read_text() == "xx":
-                subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
-                pathlib.Path("hanging").touch()
-                time.sleep(600)
-            super().fit(X, y)
-    model = Model()
-"""
+def hanging_model(folder, fits):
+    """Its second fold hangs, the first time."""
+    body = f"""
+        import os, subprocess, sys, time
+        class Model(Centroid):
+            def fit(self, X, y):
+                {fits.statement}
+                if self.fold == 1 and not os.path.exists({str(folder / "hanging")!r}):
+                    subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+                    open({str(folder / "hanging")!r}, "w").close()
+                    time.sleep(600)
+                super().fit(X, y)
+        def build(task):
+            Model.fold = task.fold
+            return Model()
+    """
+    return model_file(folder, body)
 
 
 def interrupt(model, how):
-    command = [sys.executable, "-m", "harbench", "evaluate", model]
+    command = [sys.executable, "-m", "harbench", "evaluate", model, "--jobs", "1"]
     # A background shell ignores SIGINT, and its children would inherit that.
     restore = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731
-    with subprocess.Popen(command, cwd=model.parent, preexec_fn=restore) as process:
+    with subprocess.Popen(
+        command, cwd=model.parent, env=os.environ | {"TMPDIR": str(model.parent)}, preexec_fn=restore
+    ) as process:
         eventually((model.parent / "hanging").exists)
         started = psutil.Process(process.pid).children(recursive=True)
         os.kill(process.pid, how)
     assert process.returncode != 0
     assert len(started) == 3
     eventually(lambda: all(map(is_gone, started)))
+    assert not list(model.parent.glob("harbench-*"))
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, 9])  # Windows has no name for SIGKILL
 def test_an_interrupted_run_leaves_no_worker_and_resumes_once(easy, tmp_path, monkeypatch, how):
-    model = model_file(tmp_path, HANGS_IN_SECOND_FIT)
+    model = hanging_model(tmp_path, fits := Fits(tmp_path))
     interrupt(model, how)
     assert not list(tmp_path.glob("results/*.json"))
     resumed = json.loads(run("evaluate", model, "--json", cwd=tmp_path).stdout)
-    assert len((tmp_path / "fits").read_text()) == 2 + 1 + 2  # the finished one is fitted again, as a check
-    again = json.loads(run("evaluate", model, "--json", cwd=tmp_path).stdout)
-    assert len((tmp_path / "fits").read_text()) == 2 + 1 + 2 + 3
+    assert fits.since_last() == 2 + 1 + 2  # the finished one is fitted again, as a check
+    again = json.loads(run("evaluate", model, "--json", "--out", "again", cwd=tmp_path).stdout)
+    assert fits.since_last() == 3
     assert resumed[0]["groups"] == again[0]["groups"]
 
 
 def test_an_edited_model_does_not_resume(easy, tmp_path):
-    model = model_file(tmp_path, HANGS_IN_SECOND_FIT)
+    model = hanging_model(tmp_path, fits := Fits(tmp_path))
     interrupt(model, signal.SIGINT)
     model.write_text(model.read_text() + "# edited")
     run("evaluate", model, cwd=tmp_path)
-    assert len((tmp_path / "fits").read_text()) == 2 + 3
+    assert fits.since_last() == 2 + 3
 
 
 @pytest.mark.parametrize("ending", ["pass", "os.kill(os.getpid(), 9)"])
@@ -156,7 +163,7 @@ def test_joblibs_shared_memory_is_freed(easy, tmp_path, ending):
     done = run(
         "evaluate", model_file(tmp_path, body), "--test-groups", "1", ok=ending == "pass", cwd=tmp_path
     )
-    shared = (tmp_path / "shared").read_text().split()
+    shared = next(tmp_path.glob("results/trials/*/*/shared")).read_text().split()
     assert any("joblib" in name for name in shared) and any("sem" in name for name in shared)
     assert not [name for name in shared if Path(name).exists()]
     assert "leaked" not in done.stderr
@@ -172,7 +179,7 @@ def test_a_full_disk_keeps_the_earlier_record(easy, tmp_path, monkeypatch):
 
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(OSError, match="No space"):
-        harbench.evaluate(model_file(tmp_path), out=tmp_path / "out")
+        harbench.evaluate(model_file(tmp_path, "model = Centroid()  # edited"), out=tmp_path / "out")
     assert path.read_bytes() == before
 
 

@@ -8,15 +8,16 @@ import torch
 
 import harbench
 from harbench.deploy.saved_model import read_saved
-from harbench.evaluation.choosing import choose_model
-from harbench.models.loading import build_model
+from harbench.evaluation.choose_models import choose_bundle
+from harbench.evaluation.worker.job import Job
+from harbench.evaluation.worker.loading import build_model
 from harbench.models.resampled import Resampled, at_rate
 from harbench.schema import ClipTask
 from harbench.tasks.lazy import LazyWindows
 from tests.support.data import imu_description, imu_recordings, put_in_store
 from tests.support.models import model_file
 from tests.support.neural import generated, imu_task
-from tests.support.planning import results_of
+from tests.support.planning import InProcess, results_of
 from tests.support.saved import TINY_NETWORK, save_model
 
 AT_30_HZ = """
@@ -83,7 +84,8 @@ def test_slow_motion_is_kept_in_place_and_fast_motion_does_not_alias(rate):
 
 def test_a_networks_gradient_and_module_are_for_the_tasks_windows(tmp_path):
     task = imu_task(length=50)
-    model, _ = build_model(choose_model(model_file(tmp_path, f"rate = 20\n{TINY_NETWORK}")), task)
+    bundle = choose_bundle(model_file(tmp_path, f"rate = 20\n{TINY_NETWORK}"))
+    model, _ = InProcess().run(Job(bundle, lambda bundle, room: build_model(bundle, room, task))).result
     X, y, _ = generated(task)
     model.fit(X, y)
     inputs = torch.tensor(X, requires_grad=True)

@@ -26,7 +26,7 @@ def build(task, depth=8):
 SHIFTED = """
     class Model(Centroid):
         def fit(self, X, y):
-            open("fitted", "w").close()
+            print("fitted")
             super().fit(X, y)
         def predict(self, X):
             return (super().predict(X) + self.shift) % 3
@@ -75,12 +75,11 @@ def test_values_that_look_alike_in_a_file_name_never_collide(easy, tmp_path, mon
         ("def build(task, shift, width): ...", "missing a required argument: 'width'"),
     ],
 )
-def test_an_unknown_parameter_stops_the_run_before_any_fit(easy, tmp_path, monkeypatch, other, message):
-    monkeypatch.chdir(tmp_path)
+def test_an_unknown_parameter_stops_the_run_before_any_fit(easy, tmp_path, capfd, other, message):
     models = [model_file(tmp_path, SHIFTED), model_file(tmp_path, other, "other")]
     with pytest.raises(harbench.HarbenchError, match=message):
         harbench.evaluate(models, params={"shift": 1})
-    assert not (tmp_path / "fitted").exists()
+    assert "fitted" not in capfd.readouterr().err
 
 
 def test_an_estimator_takes_its_own_parameters_and_a_dict_names_it(easy, in_process):

@@ -1,26 +1,29 @@
 """A model that names the placement is told it. In the generated data, each placement has its own offset."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 
-from harbench.deploy.labelling import label_runs
-from harbench.deploy.new_recordings import Run
+from harbench.deploy.labelling import label_spans
+from harbench.deploy.new_recordings import Span
 from harbench.deploy.saved_model import read_saved
 from harbench.evaluation.check import check
-from harbench.evaluation.choosing import choose_model, choose_view
-from harbench.evaluation.execute import execute
+from harbench.evaluation.choose_data import choose_spec
+from harbench.evaluation.choose_models import choose_bundle
 from harbench.evaluation.packing import pack
-from harbench.evaluation.tuning import candidates
+from harbench.evaluation.trial import candidates
+from harbench.evaluation.worker.fitting import fit_and_test
+from harbench.evaluation.worker.job import Job
 from harbench.explain.explaining import explain
-from harbench.models.placements import told
+from harbench.models.placements import with_placement
 from harbench.schema import Signal, triaxial
 from harbench.schema.sensors import body_placement
 from harbench.tasks.lazy import LazyWindows
 from tests.support.data import imu_description, imu_recordings, put_in_store
 from tests.support.models import model_file
-from tests.support.planning import plan, studies
+from tests.support.planning import InProcess, plan, splits
 from tests.support.saved import save_model
 
 PLACES = ("waist", "left_wrist", "ankle")
@@ -77,43 +80,43 @@ def model(tmp_path):
 
 
 def placements_asked(code, trial):
-    job = pack(trial, code, 0)
-    for answer in execute(job).answers:
+    training, queries = pack(trial, 0)
+    for answer in InProcess().run(Job(code, partial(fit_and_test, training, queries))).result.answers:
         assert answer.predicted
         assert not answer.no_probabilities
-    return {query.placement for query in job.queries}
+    return {query.placement for query in queries}
 
 
 @pytest.mark.parametrize("protocol", ["self", "robust", "few-label"])
 def test_it_is_told_within_a_dataset(tmp_path, protocol):
     model = model_file(tmp_path, SUSPICIOUS + "where = lambda X: ['ankle'] * len(X)")  # robust moves offsets
-    trial = studies(protocol, worn_at("ankle"))[0].trials[0]
-    assert placements_asked(choose_model(model), trial) == {"ankle"}
+    trial = splits(protocol, worn_at("ankle"))[0].trials[0]
+    assert placements_asked(choose_bundle(model), trial) == {"ankle"}
 
 
 def test_each_test_of_position_has_its_own(model):
-    trial = studies("position", worn_at(*PLACES))[0].trials[0]
-    assert placements_asked(choose_model(model), trial) == set(PLACES)
+    trial = splits("position", worn_at(*PLACES))[0].trials[0]
+    assert placements_asked(choose_bundle(model), trial) == set(PLACES)
 
 
 @pytest.mark.parametrize("protocol", ["cross", "cross-unlabelled", "transfer"])
 def test_it_is_told_across_datasets(model, protocol):
     *sources, target = map(worn_at, PLACES)
     trial = plan(protocol, [target], sources)[-1].trials[0]
-    assert placements_asked(choose_model(model), trial) == {"ankle"}
+    assert placements_asked(choose_bundle(model), trial) == {"ankle"}
 
 
 def test_a_pool_keeps_each_windows_placement_through_tuning_and_smoothing(model):
     *sources, target = map(worn_at, PLACES)
     (trial,) = plan("cross", [target], sources)[-1].trials
     assert (set(trial.train.placements), trial.train.placement) == ({"waist", "left_wrist"}, None)
-    code = replace(choose_model(model), grid={"smoothed": [False, True]})
-    assert [one.score for one in candidates(trial, code, 0, execute)] == [1, 1]
+    code = replace(choose_bundle(model), grid={"smoothed": [False, True]})
+    assert [one.score for one in candidates(trial, code, 0, lambda job, _: InProcess().run(job))] == [1, 1]
 
 
 def test_it_is_told_in_check_and_explain(model):
     worn_at("waist")
-    assert {finding.verdict for finding in check(choose_model(model), choose_view("waist"))} == {"ok"}
+    assert {finding.verdict for finding in check(choose_bundle(model), choose_spec("waist"))} == {"ok"}
     assert explain(model, "waist", windows=3).accuracy == 1
 
 
@@ -123,8 +126,8 @@ def test_a_saved_model_is_told_the_users_placement_or_else_its_own(model, tmp_pa
     saved = read_saved(folder)
     for offset, placement in ((100, None), (200, "ankle")):
         X = np.full((1, 6, saved.input.length), offset, np.float32)
-        run = Run("f", None, LazyWindows.of(X), np.zeros(1), np.ones(1), None)
-        (found,) = label_runs(folder, saved, [run], placement)
+        run = Span("f", None, LazyWindows.of(X), np.zeros(1), np.ones(1), None)
+        (found,) = label_spans(folder, saved, [run], placement)
         assert saved.classes[found.y[0]] == "sit"
 
 
@@ -139,4 +142,4 @@ def test_a_model_that_does_not_name_it_is_left_alone():
         def predict(self, X, **options):
             return options
 
-    assert told(Open(), "ankle").predict(None) == {}
+    assert with_placement(Open(), "ankle").predict(None) == {}

@@ -1,5 +1,8 @@
 """A record's answers beside their windows, and its probabilities."""
 
+import copy
+import pickle
+
 import numpy as np
 import polars as pl
 import pytest
@@ -115,3 +118,13 @@ def test_calibration_error_by_hand():
     found = calibration(np.array([0, 0, 1, 1, 1]), np.float32([[0.9, 0.1]] * 4 + [[0.45, 0.55]]))
     assert found.calibration_error == pytest.approx(4 / 5 * 0.4 + 1 / 5 * 0.45)
     np.testing.assert_allclose(found.reliability, [(1, 0.55, 1), (4, 0.9, 0.5)], rtol=1e-6)
+
+
+@pytest.mark.parametrize("out", [False, True])
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda record: pickle.loads(pickle.dumps(record))])
+def test_a_copy_of_a_record_keeps_its_probabilities(mixed, tmp_path, out, copied):
+    (record,) = harbench.evaluate(ByFirstValue, mixed, out=tmp_path if out else None)
+    frame, twin = harbench.predictions(record), copied(record)
+    for path in tmp_path.iterdir():
+        path.unlink()
+    assert twin == record and harbench.predictions(twin).equals(frame) and frame.columns[-3:] == P

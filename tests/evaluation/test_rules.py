@@ -137,16 +137,6 @@ def test_a_record_says_what_made_it_and_names_no_user_or_path(easy, tmp_path):
     assert [read_record(path) for path in (tmp_path / "out" / "earlier").iterdir()] == [before]
 
 
-def test_code_reached_through_the_import_path_is_hashed_too(easy, tmp_path):
-    (tmp_path / "lib").mkdir()
-    body = f"import sys\nsys.path.append({str(tmp_path / 'lib')!r})\nimport far\nmodel = Centroid()"
-    hashes = set()
-    for code in ("A = 1", "A = 22"):
-        (tmp_path / "lib" / "far.py").write_text(code)
-        hashes.add(score(tmp_path, body).code.sha256)
-    assert len(hashes) == 2
-
-
 def test_an_estimator_in_memory_is_unranked_and_left_unfitted():
     estimator = DummyClassifier()
     (record,) = harbench.evaluate(estimator, datasets=["shoulder_watch"], protocol="self")

@@ -9,12 +9,13 @@ from sklearn.preprocessing import FunctionTransformer
 
 import harbench
 from harbench import Features
-from harbench.evaluation import machine
-from harbench.evaluation.workers import local
-from harbench.hub import store
+from harbench.evaluation.backends import local
+from harbench.evaluation.worker import room
+from harbench.hub import store, temporary
+from harbench.hub.shared_arrays import SharedArray
 from harbench.models.block_reading import takes_blocks
 from harbench.protocols import corruptions
-from harbench.tasks import lazy, tapes
+from harbench.schema import blocks
 from tests.support.models import model_file
 from tests.support.planning import Spread, records
 
@@ -90,7 +91,7 @@ def test_small_blocks_change_no_prediction_and_no_corruption(noise, monkeypatch)
         return {variant: (record.predictions, record.transductive) for variant, record in found.items()}
 
     whole, predict = predictions(), Spread.predict
-    monkeypatch.setattr(lazy, "BLOCK_BYTES", 4 * 3600)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 4 * 3600)
     monkeypatch.setattr(corruptions, "CACHE_BYTES", 2 * 3600)
     monkeypatch.setattr(Spread, "predict", lambda self, X: sizes.append(len(X)) or predict(self, X))
     assert predictions() == whole
@@ -105,15 +106,15 @@ def test_a_model_that_uses_its_block_is_transductive(easy, monkeypatch):
         def fit(self, X, y):
             self.labels, self.centres = [0, 1, 2], [self.feature(X)[y == label].mean() for label in range(3)]
 
-    monkeypatch.setattr(lazy, "BLOCK_BYTES", 8 * 3600)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 8 * 3600)
     assert records(Centring, "self", easy)[""].transductive
 
 
 @pytest.mark.parametrize("rate", [None, 20])
 def test_a_worker_reads_the_store_or_a_temporary_file(easy, tmp_path, monkeypatch, home, rate):
-    monkeypatch.setattr(tapes, "MOST_IN_MEMORY", 0)
+    monkeypatch.setattr(temporary, "MOST_IN_MEMORY", 0)
     if local.FORKS:
-        monkeypatch.setattr(tapes.Tape, "__reduce__", lambda _: pytest.fail("samples were sent"))
+        monkeypatch.setattr(SharedArray, "__reduce__", lambda _: pytest.fail("samples were sent"))
     files = set(home.rglob("*"))
     (record,) = harbench.evaluate(model_file(tmp_path), rate=rate, test_groups=1)
     assert record.metrics["accuracy"] == 1 and record.code.files == {}
@@ -129,11 +130,11 @@ def test_a_dataset_that_is_removed_meanwhile_is_still_read(easy, tmp_path):
 @pytest.mark.parametrize(("visible", "chosen"), [(None, ["0", "1", "0"]), ("5,7", ["5", "7", "5"])])
 def test_trials_take_turns_at_the_gpus(visible, chosen, monkeypatch):
     cuda = type("Cuda", (), {"device_count": staticmethod(lambda: 2)})
-    monkeypatch.setitem(machine.sys.modules, "torch", type("Torch", (), {"cuda": cuda}))
+    monkeypatch.setitem(room.sys.modules, "torch", type("Torch", (), {"cuda": cuda}))
     for turn, expected in enumerate(chosen):
-        monkeypatch.setattr(machine.os, "environ", {"CUDA_VISIBLE_DEVICES": visible} if visible else {})
-        machine.claim(machine.Share(turn=turn))
-        assert machine.os.environ["CUDA_VISIBLE_DEVICES"] == expected
+        monkeypatch.setattr(room.os, "environ", {"CUDA_VISIBLE_DEVICES": visible} if visible else {})
+        room.claim_device(None, turn)
+        assert room.os.environ["CUDA_VISIBLE_DEVICES"] == expected
 
 
 def test_a_device_is_used_or_refused(easy, tmp_path):

@@ -7,15 +7,15 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 import harbench
+from harbench import workflow
 from harbench.deploy.saved_model import read_saved
-from harbench.evaluation import evaluate
 from harbench.protocols.folds import with_validation
 from harbench.protocols.leaks import shares_time
 from harbench.results.record import read_record
 from tests.support.data import imu_description, imu_recordings, put_in_store
 from tests.support.homes import recording, stored_home
 from tests.support.models import model_file
-from tests.support.planning import Spread, plan, studies
+from tests.support.planning import Spread, plan, splits
 
 SHIFTED = """
     class Model(Centroid):
@@ -79,7 +79,7 @@ def test_no_test_window_is_seen_before_the_choice(easy, in_process, monkeypatch)
     for name in ("fit", "predict"):
         method = getattr(Spread, name)
         monkeypatch.setattr(Spread, name, lambda self, X, *y, f=method: seen.append(X) or f(self, X, *y))
-    monkeypatch.setattr(evaluate, "check_models", lambda *_: None)
+    monkeypatch.setattr(workflow, "_check_models", lambda *_: None)
     harbench.evaluate(lambda task, depth: Spread(task), params={"depth": [1, 2]}, tune=True, test_groups=2)
     w = harbench.load("easy").windows()
     group_of = dict(zip(w.X[:, 0, 0].tolist(), w.groups, strict=True))
@@ -91,7 +91,7 @@ def test_no_test_window_is_seen_before_the_choice(easy, in_process, monkeypatch)
 def test_validation_shares_no_time_with_training_and_draws_on_every_source():
     events = [(hour * 3600, "bed", hour % 2) for hour in range(24 * 10)]
     home = stored_home(recording(events, [(0, 5 * 86_400, "sleep")]))
-    train, held = with_validation(studies("self", home)[0].trials[0].train, in_blocks=True)
+    train, held = with_validation(splits("self", home)[0].trials[0].train, in_blocks=True)
     assert sorted(set(held.groups)) == ["day_10", "day_9"]
     assert not shares_time(train, held).any()
     a, b, c = (put_in_store(imu_description(n), imu_recordings(4, seed=ord(n))) for n in "abc")
@@ -136,8 +136,8 @@ def test_a_checkpoint_in_the_trials_folder_passes_nothing_on(easy, tmp_path):
             model.folder = task.folder
             return model
     """
-    for out in (None, tmp_path / "out", tmp_path / "out"):
+    for out in (None, tmp_path / "out", tmp_path / "out"):  # the last refits one trial, as a check
         (record,) = harbench.evaluate(model_file(tmp_path, body), out=out)
         assert record.unranked_because == ["this copy of easy is not a pinned release"]
         assert record.code.files == {}
-    assert len(list(tmp_path.glob("out/trials/*/*/best.pickle"))) == 6
+    assert len(list(tmp_path.glob("out/trials/*/*/best.pickle"))) == 3 + 1

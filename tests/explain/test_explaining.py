@@ -9,7 +9,7 @@ from PIL import Image
 from torch import nn
 
 from harbench.errors import HarbenchError, NotApplicable
-from harbench.evaluation.answers import probabilities
+from harbench.evaluation.worker.answers import probabilities
 from harbench.explain.attribution import attribute
 from harbench.explain.explaining import METHODS, explain
 from harbench.explain.occlusion import Question, occlusion

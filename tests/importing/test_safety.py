@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from harbench.errors import DataError, HarbenchError, StoreError
-from harbench.hub import store
+from harbench.hub import folders, store
 from harbench.importing import dataset, formats, paths
 from harbench.importing.scratch import scratch_space
 from tests.support import data
@@ -78,7 +78,7 @@ def test_a_kill_leaves_a_whole_copy(imported, tmp_path, stage):
     left, new = whole(), import_files(path, **OPTIONS).fingerprint
     assert left == (new if stage == "free the old tables" else old)
     assert len(list(store.dataset_folder("mine").iterdir())) == 2
-    assert not list(store.home().glob("*scratch*"))
+    assert not list(folders.home().glob("*scratch*"))
 
 
 def test_an_interrupted_import_leaves_nothing_and_spares_one_that_is_running(imported, monkeypatch, home):

@@ -8,7 +8,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_predict
 
 import harbench
 from harbench.protocols.folds import FOLDS, ONE_EACH
-from harbench.protocols.trials import View
+from harbench.protocols.trials import DataSpec
 from harbench.protocols.within import fold_trials
 from tests.support.data import imu_description, imu_recordings, put_in_store
 from tests.support.homes import recording, stored_home
@@ -134,7 +134,7 @@ def test_holes_are_filled_only_on_request(holed):
 @pytest.mark.parametrize(("protocol", "count"), [("self", FOLDS), ("loso", ONE_EACH)])
 def test_the_splitter_gives_the_protocols_trials(request, name, protocol, count):
     dataset = request.getfixturevalue(name)
-    view, w = View(dataset, dataset.description.task()), dataset.windows()
+    view, w = DataSpec(dataset, dataset.description.task()), dataset.windows()
     trials = fold_trials(view, view.rows(), count)
     folds = [(train.tolist(), test.tolist()) for train, test in w.folds(protocol).split(w.X)]
     assert folds == [(trial.train.index.tolist(), trial.tests[0].rows.index.tolist()) for trial in trials]

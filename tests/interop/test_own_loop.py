@@ -10,7 +10,7 @@ import harbench
 from harbench.protocols.folds import with_validation
 from harbench.protocols.registry import PROTOCOLS
 from tests.support.data import imu_description, imu_recordings, put_in_store
-from tests.support.planning import studies
+from tests.support.planning import splits
 
 
 @pytest.fixture
@@ -30,13 +30,13 @@ def partly():
     ],
 )
 def test_folds_are_the_protocols_trials(partly, protocol, variant):
-    (study,) = studies(protocol, partly)
+    (study,) = splits(protocol, partly)
     wanted = variant or PROTOCOLS[protocol].baseline_variant or ""
     expected = [
         [test.fold, *([] if rows is None else rows.index.tolist() for rows in sides)]
         for trial in study.trials
         for test in trial.tests
-        if test.cell.variant == wanted and (sides := (trial.train, test.rows, trial.unlabelled, test.adapt))
+        if test.variant == wanted and (sides := (trial.train, test.rows, trial.unlabelled, test.adapt))
     ]
     folds = partly.windows(protocol=protocol).folds(variant=variant)
     found = [[f.number, *(side.tolist() for side in (f.train, f.test, f.unlabelled, f.adapt))] for f in folds]
@@ -49,13 +49,13 @@ def test_position_gives_each_placement_the_same_groups(real_dataset):
     with pytest.raises(harbench.HarbenchError, match=r"placement= one of: .*right_foot"):
         dataset.windows(protocol="position")
     w = dataset.windows(protocol="position", placement="right_foot")
-    trials = [t for t in studies("position", stored)[0].trials if t.train.windows.channels == w.channels]
+    trials = [t for t in splits("position", stored)[0].trials if t.train.windows.channels == w.channels]
     assert [fold.train.tolist() for fold in w.folds()] == [trial.train.index.tolist() for trial in trials]
 
 
 def test_validation_groups_are_those_of_tuning(partly):
     w = partly.windows()
-    for fold, trial in zip(w.folds(validation=True), studies("self", partly)[0].trials, strict=True):
+    for fold, trial in zip(w.folds(validation=True), splits("self", partly)[0].trials, strict=True):
         train, held = with_validation(trial.train, in_blocks=False)
         assert (fold.train.tolist(), fold.validation.tolist()) == (train.index.tolist(), held.index.tolist())
         assert sum(len(set(w.groups[side])) for side in (fold.train, fold.validation, fold.test)) == 6

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+import harbench
 from harbench.leaderboard.folder import read_contents
 from harbench.leaderboard.identity import mistakable
 from harbench.leaderboard.submission import Entry, Submission
@@ -106,18 +107,17 @@ def test_other_code_is_a_new_version_that_takes_the_old_one_off_every_board(benc
     bench.run("verify")
 
 
-def test_a_baseline_keeps_its_version_while_it_gives_its_scores(bench):
+def test_a_baseline_is_its_name_parameters_and_version(bench):
     bench.submit(of_baseline("forest", datasets=["hapt", "dsads"]))
     assert "Already there: 1" in bench.submit(of_baseline("forest", "c"))
-    bench.submit(of_baseline("forest", "c"), "--replace")
-    assert {key: record.code.digest[0] for key, record in filed().items()} == {
-        ("forest", 1, "hapt"): "c",
-        ("forest", 1, "dsads"): "b",
-    }
-    changed = of_baseline("forest", "d", errors=0.05)
-    assert "version 2 of forest" in bench.submit(changed, ok=False)
+    bench.submit(of_baseline("forest", "c", datasets=["usc_had"]), "--replace")
+    assert sorted(filed()) == [("forest", 1, name) for name in ("dsads", "hapt", "usc_had")]
+    assert harbench.table(*filed().values()).count("| forest") == 1
+    changed = of_baseline("forest", version=3, errors=0.05)
+    assert "version 3 of forest" in bench.submit(changed, ok=False)
     bench.submit(changed, "--replace")
-    assert list(filed()) == [("forest", 2, "hapt")]
+    assert list(filed()) == [("forest", 3, "hapt")] and (ROOT / "records/forest/version-1").is_dir()
+    assert "a later one is filed" in bench.submit(of_baseline("forest"), "--replace", ok=False)
 
 
 def test_verify_finds_an_entry_that_was_copied_in_by_hand(bench):

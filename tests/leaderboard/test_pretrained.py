@@ -7,7 +7,7 @@ import pytest
 from msgspec import structs
 
 import harbench
-from harbench.evaluation import evaluate
+from harbench import workflow
 from harbench.hub import store
 from harbench.leaderboard import published, rerun, suites
 from harbench.models.declared import Declared
@@ -37,14 +37,16 @@ def small(bench, monkeypatch):
     monkeypatch.setitem(suites.SUITES, "small", suite)
     monkeypatch.setitem(PROTOCOLS, "probe", replace(PROBE, corpus=CORPUS))
     monkeypatch.setattr(published, "published_folder", lambda: Path("leaderboards").absolute())
-    for module in (evaluate, rerun):
+    for module in (workflow, rerun):
         monkeypatch.setattr(module, "LocalWorkers", lambda *_, **__: InProcess())
     return bench
 
 
 def test_a_suite_under_probe_resumes_verifies_and_reruns(small, monkeypatch):
     jobs, run = [], InProcess.run
-    monkeypatch.setattr(InProcess, "run", staticmethod(lambda job: jobs.append(len(job.queries)) or run(job)))
+    monkeypatch.setattr(
+        InProcess, "run", lambda self, job: jobs.append(len(job.work.args[1])) or run(self, job)
+    )
     path = encoder_file(
         Path.cwd(), "pretrained_on, outside_data = ['PAMAP2'], 'A cohort.'\nmodel = Spreads()"
     )
@@ -92,7 +94,7 @@ def test_a_model_that_declares_its_target_is_not_ranked(bench, seen):
     own, other = results_of(path, "self", [store.load("hapt"), store.load("dsads")]).records
     assert other.ranked and not own.ranked and "which holds its test data" in own.unranked_because[0]
     forged = structs.replace(own, ranked=True, unranked_because=[])
-    assert "pretrained on the test data" in bench.submit([forged], ok=False)
+    assert "which holds its test data" in bench.submit([forged], ok=False)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from harbench.leaderboard.filing import read_offer
+from harbench.leaderboard.filing import read_submitted
 from harbench.leaderboard.publish import rebuild, submit
 from harbench.reports.site.generated import stale_files
 from harbench.results.record import read_record
@@ -166,7 +166,7 @@ def offered(bench):
     """An offer of two models, with the folder as it is before and after it."""
     bench.submit(made("first"))
     Path("README.md").write_text(MARKERS)  # stale, so that the offer rewrites it too
-    offer = read_offer(save([*made("a"), *made("b", ["dsads"])]))
+    offer = read_submitted(save([*made("a"), *made("b", ["dsads"])]))
     shutil.copytree(ROOT, "after/leaderboards")
     submit(offer, Path("after/leaderboards"), {}, stale_files)
     return offer, tree(), tree("after/leaderboards")
@@ -229,7 +229,7 @@ def test_a_full_disk_at_any_step_changes_nothing(bench, offered, monkeypatch):
 def test_processes_at_once_all_land_and_one_rival_wins(bench):
     records = [*made("a"), *made("b"), *made("c")]
     records.append(replace(*made("c", errors=0), code=records[-1].code))
-    offers = [read_offer(save([record], f"results{n}")) for n, record in enumerate(records)]
+    offers = [read_submitted(save([record], f"results{n}")) for n, record in enumerate(records)]
     processes = [forked(submit, offer, ROOT, {}, stale_files) for offer in offers]
     for process in processes:
         process.join()

@@ -54,11 +54,11 @@ def by_hand(records):
 def counting_model():
     """It notes each fit in a file's name, and answers as $SHIFT says."""
     Path("fits").mkdir(exist_ok=True)
-    body = """
+    body = f"""
         import os, uuid
         class Model(Centroid):
             def fit(self, X, y):
-                os.mkdir(os.path.join("fits", uuid.uuid4().hex))
+                os.mkdir(os.path.join({str(Path("fits").absolute())!r}, uuid.uuid4().hex))
                 super().fit(X, (y + int(os.environ.get("SHIFT", 0))) % 3)
         model = Model()
     """
@@ -141,21 +141,25 @@ def test_runs_on_the_same_people_do_not_narrow_the_interval(bench):
 def test_only_a_whole_suite_with_one_code_has_a_score(small):
     good, poor = whole("good", 0.1), whole("poor", 0.5)
     small.submit([*poor, *good, *whole("partial", 0)[1:], *of_baseline("knn")])
-    small.submit([replace(one, code=of_baseline("knn", "c")[0].code) for one in whole("knn", 0.2)[1:]])
+    knn = [
+        *of_baseline("knn"),
+        *(replace(one, code=of_baseline("knn", "c")[0].code) for one in whole("knn", 0.3)[1:]),
+    ]
+    small.submit(knn)
     small.submit(whole("peeking", 0, transductive=True))
     small.submit(whole("seen", 0), "--pretrained-on", "uci_har")
     assert json.loads(small.run("leaderboard", "--suite", "small", "--json")) == [
         {"model": "good", "score": pytest.approx(by_hand(good)), "complete": True},
+        {"model": "knn", "score": pytest.approx(by_hand(knn)), "complete": True},
         {"model": "poor", "score": pytest.approx(by_hand(poor)), "complete": True},
-        {"model": "knn", "score": None, "complete": False},
         {"model": "peeking", "score": None, "complete": True},
         {"model": "seen", "score": None, "complete": True},
         {"model": "partial", "score": None, "complete": False},
     ]
     table = small.run("leaderboard", "--suite", "small")
-    assert all(
-        text in table for text in ("2 of the 3 runs", "differ in their code", "transductive", "test data")
-    )
+    assert all(text in table for text in ("2 of the 3 runs", "transductive", "test data"))
+    with pytest.raises(harbench.HarbenchError, match="differ in their code"):
+        harbench.suite_score([*good[1:], replace(good[0], code=poor[0].code)], "small")
 
 
 def test_the_readme_gets_the_ranked_models_scores(small):
@@ -217,7 +221,8 @@ def test_runs_of_other_code_or_settings_are_never_joined(small, monkeypatch):
     harbench.evaluate(path, suite="small", out="mine")
     monkeypatch.setenv("SHIFT", "1")
     records = harbench.evaluate(path, suite="small", out="mine")
-    assert harbench.suite_score(records, "small").score == 0 and fits() == 6 + 1 + 6
+    assert harbench.suite_score(records, "small").score == 0
+    assert fits() == 6 + 6  # the check that failed is not fitted again
     assert fmean(read_record(one).metrics["macro_f1"] for one in Path("mine").glob("*.json")) == 0
     Path(path).write_text(Path(path).read_text() + "\n# edited\n")
     harbench.evaluate(path, suite="small", out="mine", resume=True)
@@ -273,7 +278,7 @@ def test_what_does_not_go_with_a_suite_is_refused(bench, arguments, cause):
 
 def test_a_reduced_network_is_marked_unless_it_has_its_papers_size(small):
     records = whole("tinyhar", 0.1)
-    code = replace(records[0].code, kind="baseline", entry="harbench/baselines/tinyhar.py")
+    code = replace(records[0].code, kind="baseline", version=1, entry="harbench/baselines/tinyhar.py")
     small.submit(
         [replace(one, code=code) for one in records]
         + [replace(one, code=code, params={"size": "paper"}) for one in whole("tinyhar", 0.3)]

@@ -10,7 +10,7 @@ import pytest
 from msgspec.structs import replace
 
 from harbench.hub import store
-from harbench.models.code import code_digest
+from harbench.models.bundle import text_digest
 from harbench.protocols.registry import PROTOCOLS
 from harbench.results.json_schema import record_schema
 from harbench.results.recompute import predictions_by_group
@@ -43,10 +43,10 @@ FAULTS = {
     "version 2 of hapt's task": lambda r: replace(r, task_versions={"hapt": 2}),
     "version 0 of the protocol": lambda r: replace(r, protocol_version=0),
     "only seed 0": lambda r: replace(r, seed=3),
-    "no hash": lambda r: replace(r, code=Code(kind="file", sha256=None)),
-    "passed in memory": lambda r: replace(r, code=Code(kind="memory", sha256="a" * 64)),
+    "no hash": lambda r: replace(r, code=Code(kind="file", sha256=None, base_sha256="")),
+    "passed in memory": lambda r: replace(r, code=Code(kind="memory", sha256="a" * 64, base_sha256="a" * 64)),
     "overrides seconds": lambda r: replace(r, overrides={"seconds": 2.0}),
-    "loaded the test data": lambda r: replace(r, loaded={"uci_har": "a" * 64}),
+    "loaded uci_har, which holds its test data": lambda r: replace(r, loaded={"uci_har": "a" * 64}),
     "unranked: why": lambda r: replace(r, unranked_because=["why"]),
     "no protocol": lambda r: replace(r, protocol="../easy"),
     "distinct groups": lambda r: replace(r, groups=[]),
@@ -73,7 +73,7 @@ def test_a_fault_is_refused_by_name_without_data(bench, message):
         (b"", "is not a result record"),
         (b"\xff\xfe[", "is not a result record"),
         (b'{"format": 1}', "missing required field"),
-        (b'{"format": 3}', "format 3"),
+        (b'{"format": 4}', "format 4"),
         (b'{"format": 1, "x": ' + b"[" * 10**5 + b"]" * 10**5 + b"}", "is not a result record"),
         (None, "the limit"),
     ],
@@ -93,9 +93,9 @@ def test_a_malformed_record_is_refused_by_name(bench, content, message):
 def forge(path, record):
     """Replaces a filed record, and the digest that would give it away."""
     listing = path.with_name("model.json")
-    old = code_digest(path.read_bytes())
+    old = text_digest(path.read_bytes())
     path.write_bytes(encode_record(record))
-    listing.write_text(listing.read_text().replace(old, code_digest(path.read_bytes())))
+    listing.write_text(listing.read_text().replace(old, text_digest(path.read_bytes())))
 
 
 @pytest.mark.parametrize("has_data", [True, False])
@@ -170,10 +170,10 @@ def test_each_kind_of_protocol_reaches_a_board(bench, protocol):
 def test_a_plan_is_made_once_for_all_models(bench, monkeypatch):
     save([record for name in "abc" for record in made(name, POOL, "cross")])
     cross, requests = PROTOCOLS["cross"], []
-    counting = replace_field(cross, split=lambda pairings: requests.append(pairings) or cross.split(pairings))
+    counting = replace_field(cross, across=lambda *pair: requests.append(pair) or cross.across(*pair))
     monkeypatch.setitem(PROTOCOLS, "cross", counting)
     assert "60 rescored" in bench.run("verify", "results")
-    assert len(requests) == 1
+    assert len(requests) == len({tuple(spec.name for spec in sources) for sources, _ in requests})
 
 
 def test_records_are_rescored_apart_from_the_run_that_made_them(bench):
@@ -228,7 +228,8 @@ import os
 from pathlib import Path
 import numpy as np
 
-Path("ran").touch()
+files = ["scale"]
+Path(os.environ["MARK"]).touch()
 
 class Model:
     def fit(self, X, y):
@@ -243,7 +244,8 @@ model = Model()
 
 
 def test_only_a_rerun_runs_the_model_and_it_is_remembered(bench, monkeypatch):
-    monkeypatch.setattr("harbench.evaluation.choosing.ensure", store.load)
+    monkeypatch.setattr("harbench.evaluation.choose_data.ensure", store.load)
+    monkeypatch.setenv("MARK", str(Path("ran").absolute()))
     Path("mine.py").write_text(MODEL)
     Path("scale").write_text("1.4")
     bench.run("evaluate", "mine.py", "-d", "hapt", "--report")
@@ -254,7 +256,7 @@ def test_only_a_rerun_runs_the_model_and_it_is_remembered(bench, monkeypatch):
     assert not Path("ran").exists()
     assert "No record here is of majority" in bench.run("verify", "--rerun", "majority", ok=False)
     Path("scale").write_text("0")
-    assert "read other files than the ones that made it (scale)" in bench.run(
+    assert "had other files than the ones that made it (scale)" in bench.run(
         "verify", "--rerun", "mine.py", ok=False
     )
     Path("scale").write_text("1.4")
@@ -268,7 +270,7 @@ def test_only_a_rerun_runs_the_model_and_it_is_remembered(bench, monkeypatch):
 
 
 def test_a_rerun_repeats_the_parameters_overrides_seed_and_name(bench, monkeypatch):
-    monkeypatch.setattr("harbench.evaluation.choosing.ensure", store.load)
+    monkeypatch.setattr("harbench.evaluation.choose_data.ensure", store.load)
     body = """
         class Shifted(Centroid):
             def predict(self, X):

@@ -10,11 +10,11 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from harbench.errors import ModelError
-from harbench.models import minirocket, ridge
-from harbench.models.dtw import NearestWarped, warped_distance
-from harbench.models.hmm import Chain, first_guess, steps_of
-from harbench.models.neighbours import Neighbours
-from harbench.models.thinning import thinned_rows
+from harbench.models.classical import minirocket, ridge
+from harbench.models.classical.dtw import NearestWarped, warped_distance
+from harbench.models.classical.hmm import Chain, first_guess, steps_of
+from harbench.models.classical.neighbours import Neighbours
+from harbench.models.classical.thinning import thinned_rows
 
 
 def noise(*shape, seed=0):

@@ -2,9 +2,7 @@ import pytest
 
 import harbench
 from harbench.protocols.leaks import check_trial
-from harbench.protocols.protocol import Choice
 from harbench.protocols.registry import PROTOCOLS
-from harbench.protocols.trials import Pairing
 from harbench.schema import CrossView
 from tests.support.data import imu_description, imu_recordings, put_in_store
 from tests.support.models import model_file
@@ -23,12 +21,12 @@ def pool():
     ]
 
 
-def studies(protocol, sources, targets):
+def splits(protocol, sources, targets):
     return plan(protocol, targets, sources)
 
 
 def test_the_matrix_fits_each_source_once_and_scores_shared_classes(pool, tmp_path, in_process):
-    assert [len(study.trials) for study in studies("cross", pool, pool)] == [3, 3, 3, 1, 1, 1, 1, 1, 1]
+    assert [len(study.trials) for study in splits("cross", pool, pool)] == [3, 3, 3, 1, 1, 1, 1, 1, 1]
     records = {
         ("+".join(r.train), r.test): r for r in harbench.evaluate(model_file(tmp_path), protocol="cross")
     }
@@ -57,11 +55,10 @@ def test_a_target_with_one_shared_class_gets_no_score_and_the_others_do(pool, in
 
 def test_the_last_check_sees_a_target_or_its_twin_in_a_pool(pool):
     twin = put_in_store(imu_description("twin", shares_recordings_with=("a",)), imu_recordings(2))
-    a, b, c, twin = (PROTOCOLS["cross"].views(Choice(one), {})[0] for one in (*pool, twin))
+    a, b, c, twin = (PROTOCOLS["cross"].specs(one, None, None, {})[0] for one in (*pool, twin))
 
     def check(*sources):
-        (study,) = PROTOCOLS["cross"].studies([Pairing(sources, a)])
-        check_trial(study.trials[0], ())
+        check_trial(*PROTOCOLS["cross"].trials(sources, [a]), ())
 
     check(b, c)
     with pytest.raises(harbench.HarbenchError, match="share data"):
@@ -74,7 +71,7 @@ def test_the_last_check_sees_a_target_or_its_twin_in_a_pool(pool):
 def test_datasets_that_share_recordings_are_never_paired(pool):
     twin = put_in_store(imu_description("twin", shares_recordings_with=("a",)), imu_recordings(2))
     copy = put_in_store(imu_description("copy"), imu_recordings(3, seed=50))
-    labels = {study.label: study for study in studies("cross", [twin, copy, *pool[1:]], pool[:1])}
+    labels = {study.label: study for study in splits("cross", [twin, copy, *pool[1:]], pool[:1])}
     assert "same recordings" in labels["twin -> a"].cause
     assert "same recordings" in labels["copy -> a"].cause
     assert labels["b+c -> a"].trials
@@ -83,13 +80,13 @@ def test_datasets_that_share_recordings_are_never_paired(pool):
 def test_cross_acc_admits_a_dataset_without_a_gyroscope(pool):
     view = CrossView(acc=("acc_x", "acc_y", "acc_z"), classes={"sit": "sit", "walk": "walk"})
     plain = put_in_store(imu_description("plain", cross=view), imu_recordings(2))
-    assert "cross-acc" in studies("cross", pool[:1], [plain])[0].cause
-    (study,) = studies("cross-acc", pool[:1], [plain])
+    assert "cross-acc" in splits("cross", pool[:1], [plain])[0].cause
+    (study,) = splits("cross-acc", pool[:1], [plain])
     assert study.trials[0].tests[0].rows.windows.X.shape == (16, 3, 60)
 
 
 def test_unlabelled_windows_come_from_the_targets_other_subjects(pool, tmp_path):
-    (study,) = studies("cross-unlabelled", pool[:1], pool[1:2])
+    (study,) = splits("cross-unlabelled", pool[:1], pool[1:2])
     sides = [(set(trial.unlabelled.groups), set(trial.tests[0].rows.groups)) for trial in study.trials]
     assert sides == [({"2", "3"}, {"1"}), ({"1", "3"}, {"2"}), ({"1", "2"}, {"3"})]
     body = """
@@ -129,7 +126,7 @@ def test_transfer_pools_its_sources_and_joins_the_classes_that_mean_the_same(poo
     other = put_in_store(description, imu_recordings(3, classes=classes, seed=9))
     *_, (trial,), _ = (study.trials for study in plan("transfer", pool[:1], [pool[1], other]))
     check_trial(trial, ())
-    assert [view.name for view in trial.tests[0].cell.train] == ["b", "d"]
+    assert [view.name for view in trial.sources] == ["b", "d"]
     assert trial.train.windows.classes == ("sit", "walk", "run", "hop")
     assert [(trial.train.y == label).sum() for label in range(4)] == [24, 24, 12, 12]
     assert {test.adapt.windows.classes for test in trial.tests} == {("sit", "walk", "run")}

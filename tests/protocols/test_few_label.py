@@ -2,11 +2,11 @@ import numpy as np
 
 from harbench.protocols.leaks import check_trial, shares_time
 from tests.support.data import imu_description, imu_recordings, put_in_store
-from tests.support.planning import Spread, records, studies
+from tests.support.planning import Spread, records, splits
 
 
 def test_unlabelled_windows_are_all_the_others_that_share_no_sample_with_a_labelled_one():
-    (study,) = studies("few-label", put_in_store(imu_description(), imu_recordings(2, seconds=60)))
+    (study,) = splits("few-label", put_in_store(imu_description(), imu_recordings(2, seconds=60)))
     one, ten, whole = study.trials[::2]
     assert [len(trial.train) for trial in (one, ten, whole)] == [3, 12, 117]
     assert np.isin(one.train.index, ten.train.index).all() and whole.unlabelled is None

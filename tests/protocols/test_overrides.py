@@ -13,7 +13,7 @@ from harbench.protocols.registry import PROTOCOLS
 from harbench.schema import ClipTask, Signal, SlidingTask, triaxial
 from tests.support.data import imu_description, imu_recordings, put_in_store
 from tests.support.homes import recording, stored_home
-from tests.support.planning import Spread, plan, records, studies
+from tests.support.planning import Spread, plan, records, splits
 
 WORN = [name for name, protocol in PROTOCOLS.items() if protocol.ranked and name != "cross-home"]
 CHANNELS = [
@@ -132,11 +132,11 @@ def test_a_homes_context_and_rooms_can_be_set(flat, protocol):
 
 
 def test_the_last_events_are_counted(flat):
-    assert studies("self", flat, "events", events=5)[0].trials[0].train.windows.X.shape[2] == 5
-    assert "It takes events, hop" in studies("self", flat, "events", seconds=60.0)[0].cause
-    assert "takes no hop" in studies("stream", flat, "events", hop=2.0)[0].cause
-    assert "multiple of 60" in studies("self", flat, seconds=90.0)[0].cause
-    assert "takes no rate" in studies("self", flat, rate=1.0)[0].cause
+    assert splits("self", flat, "events", events=5)[0].trials[0].train.windows.X.shape[2] == 5
+    assert "It takes events, hop" in splits("self", flat, "events", seconds=60.0)[0].cause
+    assert "takes no hop" in splits("stream", flat, "events", hop=2.0)[0].cause
+    assert "multiple of 60" in splits("self", flat, seconds=90.0)[0].cause
+    assert "takes no rate" in splits("self", flat, rate=1.0)[0].cause
 
 
 @pytest.mark.parametrize(

@@ -6,15 +6,14 @@ import numpy as np
 import pytest
 from msgspec import structs
 
-from harbench.leaderboard.eligibility import rank_problem
 from harbench.protocols import daghar
 from harbench.protocols.leaks import check_trial
-from harbench.protocols.protocol import Choice
+from harbench.results.eligibility import rank_problem
 from harbench.schema import Signal
 from tests.datasets.generated import pamap2
 from tests.support.catalogue import catalogue as catalogue
 from tests.support.data import convert, imu_description, imu_recordings, put_in_store
-from tests.support.planning import Spread, plan, records, studies
+from tests.support.planning import Spread, plan, records, splits
 
 
 def sides(study):
@@ -25,7 +24,7 @@ def sides(study):
 @pytest.mark.parametrize(("task", "classes"), [(None, 18), ("locomotion", 5)])
 def test_ordonez_and_roggen_have_the_challenges_split_and_windows_of_24_samples(task, classes, catalogue):
     dataset = catalogue.dataset("opportunity")
-    train, test = sides(*studies("ordonez-roggen", dataset, task))
+    train, test = sides(*splits("ordonez-roggen", dataset, task))
     names = np.array(dataset.recordings["name"].to_pylist())
     assert set(names[train.windows.recordings[train.index]]) == {"s1_adl4_1", "s2_drill_1"}
     assert set(names[test.windows.recordings[test.index]]) == {"s2_adl4_1", "s3_adl5_1"}
@@ -46,14 +45,14 @@ def test_hammerla_tests_on_subject_6_and_leaves_subject_5_out(tmp_path, monkeypa
     files = {f"Protocol/subject10{number}": (1500, (1, 4)) for number in (1, 5, 6, 9)}
     monkeypatch.setattr(pamap2, "FULL", files | {"Optional/subject101": (1500, (1, 4))})
     dataset = convert("pamap2", pamap2.write(tmp_path / "in", full_size=True), tmp_path)
-    train, test = sides(*studies("hammerla", dataset))
+    train, test = sides(*splits("hammerla", dataset))
     assert (train.groups.tolist(), test.groups.tolist()) == (["101"] * 4 + ["109"] * 4, ["106"] * 4)
     assert (test.windows.X.shape[1:], test.windows.hop) == ((40, 171), pytest.approx(0.99))
 
 
 def test_what_a_setting_cannot_do_is_refused(easy, catalogue):
-    assert "is for pamap2, not easy" in studies("hammerla", easy)[0].cause
-    assert "test subject, 106" in studies("hammerla", catalogue.dataset("pamap2"), seconds=1.0)[0].cause
+    assert "is for pamap2, not easy" in splits("hammerla", easy)[0].cause
+    assert "test subject, 106" in splits("hammerla", catalogue.dataset("pamap2"), seconds=1.0)[0].cause
     assert "takes no test_groups" in plan("daghar", [easy], [easy], test_groups=["1"])[0].cause
 
 
@@ -81,7 +80,7 @@ def test_daghar_takes_gravity_out_and_leaves_the_motion_and_the_gyroscope(easy):
 @pytest.mark.parametrize("name", ["ku_har", "realworld", "wisdm19"])
 def test_each_of_daghars_datasets_gives_its_view(name, catalogue):
     dataset = catalogue.dataset(name)
-    (view,) = daghar.DAGHAR.views(Choice(dataset), {})
+    (view,) = daghar.DAGHAR.specs(dataset, None, None, {})
     windows = view.rows(daghar._cut).windows
     assert windows.X.shape[1:] == (6, 60) and np.abs(np.nanmean(windows.X[:, :3])) < 0.5
 

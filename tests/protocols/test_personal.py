@@ -5,7 +5,7 @@ import numpy as np
 from harbench.protocols.waivers import SAME_GROUPS
 from harbench.schema import SECOND, Signal, SlidingTask
 from tests.support.data import imu_description, imu_recordings, put_in_store
-from tests.support.planning import Spread, records, studies
+from tests.support.planning import Spread, records, splits
 
 
 class Relearns(Spread):
@@ -29,7 +29,7 @@ def test_adapting_finds_what_is_peculiar_to_each_person():
 
 def adapting_test(name, people):
     dataset = put_in_store(imu_description(name, tasks=(SlidingTask(rate=20),)), people)
-    return studies("personal", dataset)[0].trials[0].tests[1]
+    return splits("personal", dataset)[0].trials[0].tests[1]
 
 
 def test_the_test_windows_are_later_and_beyond_the_filters_reach():
@@ -48,4 +48,4 @@ def test_the_test_windows_are_later_and_beyond_the_filters_reach():
 
 def test_too_little_data_is_refused():
     dataset = put_in_store(imu_description(), imu_recordings(2, seconds=6))
-    assert "enough data" in studies("personal", dataset)[0].cause
+    assert "enough data" in splits("personal", dataset)[0].cause

@@ -7,11 +7,10 @@ from msgspec import structs
 import harbench
 from harbench.protocols.cross import CROSS_ACC, WIDE_POOL
 from harbench.protocols.leaks import check_trial
-from harbench.protocols.protocol import Choice, other_studies
-from harbench.protocols.trials import Pairing
+from harbench.protocols.protocol import other_studies
 from harbench.schema import CrossView, Signal, channel_names, triaxial
 from tests.support.data import imu_description, imu_recordings, put_in_store
-from tests.support.planning import plan
+from tests.support.planning import Choice, plan
 from tests.support.saved import command
 
 LIMBS = {place: triaxial("imu", place, "acceleration", 50, place) for place in ("left_wrist", "thigh")}
@@ -65,10 +64,10 @@ def test_no_placement_is_a_source_for_another_of_its_study(studies, in_process):
 def test_asking_for_such_a_pair_is_refused_and_the_last_check_sees_it_too(studies):
     with pytest.raises(harbench.EvaluationFailed, match=r"old@left_wrist -> old: .* the same people"):
         harbench.evaluate("majority", protocol="cross-acc", sources="old@left_wrist", targets="old")
-    wrist, thigh = (CROSS_ACC.views(Choice(studies[1], None, place), {})[0] for place in VIEWS)
-    (study,) = CROSS_ACC.studies([Pairing((wrist,), thigh)])
+    wrist, thigh = (CROSS_ACC.specs(studies[1], None, place, {})[0] for place in VIEWS)
+    (trial,) = CROSS_ACC.trials((wrist,), [thigh])
     with pytest.raises(harbench.HarbenchError, match="new@left_wrist holds recordings of new@thigh"):
-        check_trial(study.trials[0], ())
+        check_trial(trial, ())
 
 
 def test_in_a_pool_a_person_is_one_group_at_every_placement(studies):

@@ -7,7 +7,7 @@ from harbench.datasets import registry
 from harbench.protocols.position import POSITION, placed_tasks
 from harbench.schema import Signal, triaxial
 from tests.support.data import imu_description, imu_recordings, put_in_store
-from tests.support.planning import Spread, records, studies
+from tests.support.planning import Spread, records, splits
 
 PLACES = ("left_wrist", "right_wrist", "ankle")
 
@@ -22,7 +22,7 @@ def three_places():
 def test_a_model_carries_over_only_where_the_movement_is_alike():
     channels = tuple(c for place in PLACES for c in triaxial("imu", place, "acceleration", 50, place))
     dataset = put_in_store(imu_description(channels=channels, cross=None), three_places())
-    assert len(studies("position", dataset)[0].trials) == 3 * 3
+    assert len(splits("position", dataset)[0].trials) == 3 * 3
     scores = {name: r.metrics["accuracy"] for name, r in records(Spread, "position", dataset).items()}
     assert len(scores) == 9
     assert scores["left_wrist to right_wrist"] == scores["ankle to ankle"] == 1
@@ -44,4 +44,4 @@ def test_placements_get_like_sensors():
 def test_one_placement_is_refused():
     dataset = put_in_store(imu_description(), imu_recordings(2))
     assert not POSITION.fits(dataset.description)
-    assert "two or more placements" in studies("position", dataset)[0].cause
+    assert "two or more placements" in splits("position", dataset)[0].cause

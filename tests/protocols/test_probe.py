@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,19 +9,17 @@ from sklearn.preprocessing import StandardScaler
 import harbench
 from harbench.datasets import registry
 from harbench.errors import Failure
-from harbench.evaluation.choosing import choose_data, choose_model
-from harbench.evaluation.execute import execute
-from harbench.evaluation.tuning import fit_trial
+from harbench.evaluation.choose_data import choose_names
+from harbench.evaluation.choose_models import choose_bundle
+from harbench.evaluation.trial import run_trial
 from harbench.leaderboard.suites import PRETRAINED
 from harbench.protocols.leaks import check_trial
 from harbench.protocols.probe import ALL_LABELS, CORPUS, DRAWS, PROBE
-from harbench.protocols.protocol import Choice
-from harbench.protocols.trials import Pairing
 from harbench.schema import SECOND, Label
 from harbench.schema.ids import dataset_of
 from tests.support.data import imu_description, imu_recordings, put_in_store
 from tests.support.models import encoder_file, model_file
-from tests.support.planning import plan, results_of
+from tests.support.planning import Choice, InProcess, plan, results_of
 
 
 def stored(name, subjects=3, rate=50, change=lambda recording: recording, learnable=True, **fields):
@@ -84,7 +83,7 @@ def test_the_predictions_are_those_of_a_logistic_regression_fitted_by_hand(sourc
 
 def test_the_draws_are_frozen_and_have_five_training_windows_a_class(source, target):
     (study,) = plan("probe", [target], [source])
-    few = [test for test in study.trials[0].tests if test.cell.variant in DRAWS]
+    few = [test for test in study.trials[0].tests if test.variant in DRAWS]
     assert len({tuple(test.adapt.index) for test in few}) == len(few) == 5 * 3
     for test in few:
         assert np.bincount(test.adapt.y).tolist() == [5, 5, 5]
@@ -96,11 +95,14 @@ def test_the_pool_has_unlabelled_time_and_no_label_reaches_the_worker(target, tm
     def job_with(labels):
         source = stored("source", change=lambda recording: replace(recording, labels=labels))
         (study,), jobs = plan("probe", [target], [source]), []
-        fit_trial(
-            study.trials[0], choose_model(encoder_file(tmp_path)), 0, lambda j: jobs.append(j) or execute(j)
+        run_trial(
+            study.trials[0],
+            choose_bundle(encoder_file(tmp_path)),
+            0,
+            lambda job, _: jobs.append(job) or InProcess().run(job),
         )
         (job,) = jobs
-        return job
+        return SimpleNamespace(training=job.work.args[0], queries=job.work.args[1])
 
     one, other = job_with([Label(SECOND, 8 * SECOND, "sit")]), job_with([Label(0, 33 * SECOND, "run")])
     assert len(one.training.X) == 3 * (63 // 5) and (one.training.X[:] == other.training.X[:]).all()
@@ -121,11 +123,11 @@ def test_no_target_nor_any_dataset_with_its_recordings_or_people_is_in_the_pool(
     assert study.trials[0].train.dataset == "source"
     assert all(isinstance(one, Failure) for one in plan("probe", [target], [twin]))
 
-    views = [PROBE.views(Choice(one), {})[0] for one in (source, twin, target)]
+    views = [PROBE.specs(one, None, None, {})[0] for one in (source, twin, target)]
     for pool in (views[:2], views[::2]):  # as a forged record would ask
-        (study,) = PROBE.studies([Pairing(tuple(pool), views[2])])
+        (trial,) = PROBE.trials(tuple(pool), [views[2]])
         with pytest.raises(harbench.HarbenchError, match="The split leaks"):
-            check_trial(study.trials[0], ())
+            check_trial(trial, ())
 
 
 def test_the_suites_corpus_is_pinned_and_shares_nothing_with_its_targets():
@@ -139,9 +141,8 @@ def test_the_corpus_is_the_default_pool_and_goes_without_a_target(source, target
     stored("second")
     protocol = replace(PROBE, corpus=("second", "source"))
 
-    def chosen(**named):
-        request, _ = choose_data(protocol, **named)
-        return [[one.dataset.id for one in side] for side in (request.sources, request.targets)]
+    def chosen(datasets=(), sources=(), targets=()):
+        return [[name for name, _, _ in side] for side in choose_names(protocol, datasets, sources, targets)]
 
     assert chosen() == chosen(datasets=["target"]) == [["second", "source"], ["target"]]
     assert chosen(targets=["target", "second"]) == [["source"], ["target", "second"]]
@@ -187,7 +188,7 @@ def test_a_rare_class_is_left_out_and_a_target_without_windows_fails_alone(sourc
 
     brief = put_in_store(imu_description("brief"), imu_recordings(3, seconds=4))
     done = results_of(encoder_file(tmp_path), "probe", [brief, stored("rare", change=once)], [source])
-    assert [one.label for one in done.failures] == ["brief"]
+    assert [one.label for one in done.failures] == ["source -> brief"]
     assert {tuple(record.classes) for record in done.records} == {("sit", "walk")}
 
 

@@ -5,7 +5,7 @@ from harbench.protocols.attacks import under_attack
 from harbench.reports.tables.run_summary import summary_tables
 from tests.support.data import imu_description, imu_recordings, put_in_store
 from tests.support.homes import recording, stored_home
-from tests.support.planning import Spread, records, studies
+from tests.support.planning import Spread, records, splits
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def easy():
 @pytest.fixture
 def damaged(easy):
     """The clean windows of a fold, and a function from a variant to its own."""
-    tests = {test.cell.variant: test for test in studies("robust", easy)[0].trials[0].tests}
+    tests = {test.variant: test for test in splits("robust", easy)[0].trials[0].tests}
     rows = tests["clean"].rows
     X = rows.windows.X[rows.index]
 
@@ -91,4 +91,4 @@ def test_an_attack_flips_exactly_the_answers_within_its_limit(how):
 
 def test_a_home_has_nothing_to_rotate():
     home = stored_home(recording([(0, "bed", 1)], [(0, 600, "sleep")]))
-    assert "needs a worn three-axis accelerometer" in studies("robust", home)[0].cause
+    assert "needs a worn three-axis accelerometer" in splits("robust", home)[0].cause

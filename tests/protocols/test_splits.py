@@ -12,11 +12,11 @@ from harbench.protocols.trials import Rows
 from harbench.protocols.waivers import SAME_GROUPS
 from harbench.tasks.windows import Windows
 from tests.support.data import imu_description, imu_recordings, put_in_store
-from tests.support.planning import studies
+from tests.support.planning import splits
 
 
 def first_study(protocol, dataset):
-    return studies(protocol, dataset)[0]
+    return splits(protocol, dataset)[0]
 
 
 def held_out(trial):
@@ -47,7 +47,7 @@ def test_the_hapt_folds_are_pinned(real_dataset):
 def test_hapt_official_and_arena_are_pinned(real_dataset):
     (official,) = first_study("official", real_dataset("hapt")).trials
     assert held_out(official) == ["2", "4", "9", "10", "12", "13", "18", "20", "24"]
-    assert official.tests[0].cell.waives == ()
+    assert official.tests[0].waives == ()
     arena = first_study("arena", real_dataset("hapt")).trials
     assert [held_out(trial) for trial in arena[::9]] == [["1", "11", "21"], ["10", "20", "30"]]
     assert len(arena[0].train) == round(0.8 * (9070 - len(arena[0].tests[0].rows)))
@@ -55,7 +55,7 @@ def test_hapt_official_and_arena_are_pinned(real_dataset):
 
 def test_an_official_split_with_shared_subjects_says_so(real_dataset):
     (trial,) = first_study("official", real_dataset("motionsense")).trials
-    assert trial.tests[0].cell.waives == (SAME_GROUPS,)
+    assert trial.tests[0].waives == (SAME_GROUPS,)
 
 
 def test_a_home_is_split_into_blocks_of_days_that_share_no_time(real_dataset):

@@ -8,7 +8,7 @@ from harbench.protocols.leaks import check_trial
 from harbench.schema import SECOND, ClipTask, Label, PeakTask, Recording, Signal
 from tests.support.data import imu_description, imu_recordings, put_in_store
 from tests.support.homes import recording, stored_home
-from tests.support.planning import Spread, records, scored, studies
+from tests.support.planning import Spread, records, scored, splits
 
 HOUR = 3600
 
@@ -34,7 +34,7 @@ def test_no_event_runs_across_a_break():
 
 
 def test_a_perfect_predictor_scores_perfectly_on_real_freezes(real_dataset):
-    (study,) = studies("stream", real_dataset("daphnet"))
+    (study,) = splits("stream", real_dataset("daphnet"))
     metrics = scored("stream", study, lambda rows: rows.y)
     best = ("macro_f1", "accuracy", "balanced_accuracy", "weighted_f1", "event_f1", "event_recall")
     none = ("fragmentation_rate", "merge_rate", "delay_seconds", "alarm_delay_seconds")
@@ -46,7 +46,7 @@ def test_a_perfect_predictor_scores_perfectly_on_real_freezes(real_dataset):
 def test_delay_and_false_alarms_are_in_seconds_and_hours():
     classes = ("calm", "freeze", "walk")
     description = imu_description(classes=classes, canonical={"freeze": "freeze_of_gait"})
-    (study,) = studies("stream", put_in_store(description, imu_recordings(2, classes=classes)))
+    (study,) = splits("stream", put_in_store(description, imu_recordings(2, classes=classes)))
 
     def late_with_a_false_alarm(rows):
         return np.r_[1, 0, rows.y[:-2]]
@@ -68,7 +68,7 @@ def timed_falls(start, end):
         for name, own in zip("ab", values, strict=True)
     ]
     description = imu_description(tasks=(task,), canonical={"F1": "fall"})
-    return studies("stream", put_in_store(description, trials))[0]
+    return splits("stream", put_in_store(description, trials))[0]
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_a_fall_long_before_the_first_decision_is_found_but_not_timed():
 def test_a_perfect_predictor_of_real_falls_waits_only_for_the_next_decision(real_dataset):
     dataset = real_dataset("weda_fall")
     starts = np.array([fall.start for (fall,) in dataset.labels_by_recording("fall").values()]) / SECOND
-    for study in studies("stream", dataset):
+    for study in splits("stream", dataset):
         metrics = scored("stream", study, lambda rows: rows.y)
         assert (metrics["alarm_recall"], metrics["false_alarms_per_hour"]) == (1, 0)
         # At 20 Hz, a decision has the label of 2.95 s, 4.45 s and so on, and is made half a step later.
@@ -114,7 +114,7 @@ def test_both_residents_are_right_only_together():
     intervals = [(t, t + HOUR, ("cook", "sleep")[t // HOUR % 2], "resident_1") for t in hours]
     intervals += [(t, t + HOUR // 2, "cook", "resident_2") for t in hours]
     home = stored_home(recording([(t, "bed", 1) for t in hours], intervals), tasks=home_tasks(RESIDENTS))
-    *_, both = studies("stream", home)
+    *_, both = splits("stream", home)
     assert both.label == "flat:both_residents"
     check_trial(both.trials[0], ())
     classes = both.trials[0].train.windows.classes
@@ -133,4 +133,4 @@ def test_a_smoother_gets_each_recording_in_order_and_is_not_transductive():
 
 def test_clips_have_no_timeline():
     dataset = put_in_store(imu_description(tasks=(ClipTask(length=10),)), imu_recordings(2))
-    assert "nothing to follow in time" in studies("stream", dataset)[0].cause
+    assert "nothing to follow in time" in splits("stream", dataset)[0].cause

@@ -30,7 +30,7 @@ def old_store(home):
 def test_a_record_keeps_every_field(path, tmp_path):
     old, record = json.loads(path.read_bytes()), read_record(path)
     new = json.loads(msgspec.json.encode(record))
-    assert (old.pop("format"), record.format, record.params, record.overrides) == (1, 2, {}, {})
+    assert (old.pop("format"), record.format, record.params, record.overrides) == (1, 3, {}, {})
     assert old.pop("waives") == list(map(wording, record.waives))
     assert old.pop("code").items() <= new["code"].items()
     assert old == {name: new[name] for name in old}

@@ -12,12 +12,12 @@ from msgspec import structs
 from harbench.cli.main import main
 from harbench.datasets import registry
 from harbench.datasets.converter import Converter
-from harbench.evaluation.assembly import make_records
-from harbench.evaluation.job import Answer, Outcome
+from harbench.evaluation.assemble import make_record
 from harbench.evaluation.packing import in_test_order
+from harbench.evaluation.worker.job import Answer, Fitted, Outcome
 from harbench.hub import store
 from harbench.hub.convert import write_tables
-from harbench.models.code import ModelCode
+from harbench.models.bundle import Bundle
 from harbench.protocols.registry import PROTOCOLS
 from harbench.results.recompute import predictions_by_group
 from harbench.results.record import Hardware, encode_record
@@ -88,7 +88,7 @@ def made(model="mine", datasets=("hapt",), protocol="self", errors=0.2, seed=0, 
     """Records of a model that gets about the share `errors` wrong."""
     chosen, rng = PROTOCOLS[protocol], np.random.default_rng(list(model.encode()))
     choices = [store.load(name) for name in datasets]
-    code = ModelCode(name=model, kind="file", files={"model.py": f"{model}{errors}".encode()})
+    bundle = Bundle(name=model, kind="file", code={"model.py": f"{model}{errors}".encode()})
 
     def answer(test):
         y = (test.rows.y + (rng.random(len(test.rows)) < errors)) % len(test.rows.windows.classes)
@@ -96,26 +96,30 @@ def made(model="mine", datasets=("hapt",), protocol="self", errors=0.2, seed=0, 
         shuffled[in_test_order(test, list(range(len(y))), seed)] = y
         return Answer(shuffled.tolist(), latency_ms=len(model) ** 2 / 10)
 
-    blank = Outcome(
-        answers=[],
-        fit_seconds=1.0,
-        fit_cpu_seconds=1.0,
-        size_bytes=1000 * len(model) ** 3,
-        figures={"parameters": 12345.0},
-        libraries={"python": "3.11"},
-        hardware=Hardware(system="Linux", cpu="Generated", threads=1),
-    )
-    records = []
-    for study in plan(protocol, choices, choices if chosen.uses_sources else (), **overrides or {}):
-        outcomes = [structs.replace(blank, answers=list(map(answer, trial.tests))) for trial in study.trials]
-        records += make_records(study, outcomes, chosen, code, seed)[0]
+    def outcome(trial):
+        fitted = Fitted(
+            answers=list(map(answer, trial.tests)),
+            fit_seconds=1.0,
+            fit_cpu_seconds=1.0,
+            size_bytes=1000 * len(model) ** 3,
+            figures={"parameters": 12345.0},
+        )
+        hardware = Hardware(system="Linux", cpu="Generated", threads=1)
+        return Outcome(result=fitted, libraries={"python": "3.11"}, hardware=hardware)
+
+    records, sources = [], choices if chosen.uses_sources else ()
+    for split in plan(protocol, choices, sources, bundle=bundle, seed=seed, **overrides or {}):
+        for run in split.runs:
+            trials = split.trials_of(run)
+            records.append(make_record(run, trials, list(map(outcome, trials))))
     return [structs.replace(record, **fields) for record in records]
 
 
-def of_baseline(name, digest="b", **fields):
-    """Generated records that claim the code of one of our baselines."""
-    entry = f"harbench/baselines/{name.replace('-', '_')}.py"
-    return made(name, code=Code(kind="baseline", entry=entry, sha256=digest * 64), **fields)
+def of_baseline(name, digest="b", version=1, **fields):
+    """Generated records that claim to be of one of our baselines. Earlier releases gave one many digests."""
+    entry, sha256 = f"harbench/baselines/{name.replace('-', '_')}.py", digest * 64
+    code = Code(kind="baseline", entry=entry, version=version, sha256=sha256, base_sha256=sha256)
+    return made(name, code=code, **fields)
 
 
 def with_groups(record, keep):
@@ -146,12 +150,10 @@ def tree(folder="leaderboards"):
 def protocol_with_variants(variants, **fields):
     """`self`, with each test set scored once for each variant."""
 
-    def split(pairings):
-        for study in PROTOCOLS["self"].studies(pairings):
-            cells = [replace(study.trials[0].tests[0].cell, variant=name) for name in variants]
-            trials = (
-                replace(t, tests=tuple(replace(t.tests[0], cell=c) for c in cells)) for t in study.trials
-            )
-            yield replace(study, trials=tuple(trials))
+    def trials(spec, rows):
+        folds = PROTOCOLS["self"].within(spec, rows)
+        return [
+            replace(t, tests=tuple(replace(t.tests[0], variant=name) for name in variants)) for t in folds
+        ]
 
-    return replace(PROTOCOLS["self"], name="varied", split=split, **fields)
+    return replace(PROTOCOLS["self"], name="varied", variants=lambda *_: variants, within=trials, **fields)

@@ -60,3 +60,16 @@ class Spreads:
 
 def encoder_file(folder: Path, body: str = "model = Spreads()", name: str = "mine") -> Path:
     return model_file(folder, SPREADS + dedent(body), name)
+
+
+class Fits:
+    """Counts a model's fits, each of which runs `statement`. That only writes, so the run stays ranked."""
+
+    def __init__(self, folder: Path):
+        self._folder, self._seen = folder / "fits", 0
+        self._folder.mkdir(exist_ok=True)
+        self.statement = f"__import__('tempfile').mkdtemp(dir={str(self._folder)!r})"
+
+    def since_last(self) -> int:
+        before, self._seen = self._seen, len(list(self._folder.iterdir()))
+        return self._seen - before

@@ -8,7 +8,7 @@ import pytest
 from harbench import HarbenchError
 from harbench.hub import temporary
 from harbench.schema import SECOND, Label, Recording, Signal, SlidingTask, blocks
-from harbench.tasks import stretches, tapes
+from harbench.tasks import stretches
 from harbench.tasks.cut import cut
 from harbench.tasks.lazy import LazyWindows
 from tests.support.data import imu_description, imu_recordings, put_in_store
@@ -75,7 +75,6 @@ def test_a_recording_cut_in_blocks_on_disk_gives_the_same_windows(task, monkeypa
     monkeypatch.setattr(blocks, "BLOCK_VALUES", 100)
     monkeypatch.setattr(stretches, "_RESAMPLED_AT_ONCE", 200)
     monkeypatch.setattr(temporary, "MOST_IN_MEMORY", 100)
-    monkeypatch.setattr(tapes, "MOST_IN_MEMORY", 100)
     pieced = cut(dataset, task)
     assert 0 < np.isnan(whole.X).mean() < 0.1
     np.testing.assert_allclose(pieced.X, whole.X, atol=1e-6)
@@ -86,7 +85,7 @@ def test_a_recording_cut_in_blocks_on_disk_gives_the_same_windows(task, monkeypa
 
 def test_a_full_disk_is_a_message(monkeypatch):
     dataset = put_in_store(imu_description(), [faulty()])
-    monkeypatch.setattr(tapes, "MOST_IN_MEMORY", 0)
+    monkeypatch.setattr(temporary, "MOST_IN_MEMORY", 0)
     monkeypatch.setattr(temporary.shutil, "disk_usage", lambda _: type("Usage", (), {"free": 1000}))
     with pytest.raises(HarbenchError, match=r"kB more of temporary files, and .* has 1.0 kB free.*TMPDIR"):
         cut(dataset, SlidingTask())

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 from harbench.errors import HarbenchError
+from harbench.protocols.robust import ROBUST
 from harbench.protocols.waivers import SAME_PEOPLE
 from harbench.schema import Signal, SlidingTask, Subject, person_tasks
 from harbench.tasks.cut import cut
 from tests.support.data import imu_description, imu_recordings, put_in_store
-from tests.support.planning import Spread, records, studies
+from tests.support.planning import Spread, records, splits
 
 DESCRIPTION = imu_description(tasks=(SlidingTask(), *person_tasks("sex", "age", "identity")))
 
@@ -38,13 +39,13 @@ def test_identity_is_tested_on_unseen_recordings_and_says_so():
     record = records(Spread, "self", dataset, "identity")[""]
     assert (record.classes, record.metrics["macro_f1"]) == (["1", "2", "3"], 1)
     assert (record.grouped_by, record.waives, len(record.groups)) == ("recording", [SAME_PEOPLE], 6)
-    assert studies("robust", dataset, "identity")[0].trials[0].tests[0].cell.waives == (SAME_PEOPLE,)
+    assert ROBUST.waivers(splits("robust", dataset, "identity")[0].trials[0].tests[0]) == [SAME_PEOPLE]
     for protocol in ("personal", "stream"):
-        assert "Use --protocol self" in studies(protocol, dataset, "identity")[0].cause
+        assert "Use --protocol self" in splits(protocol, dataset, "identity")[0].cause
     with pytest.raises(HarbenchError, match="nobody's sex"):
         cut(dataset, DESCRIPTION.task("sex"))
 
 
 def test_every_motionsense_fold_has_every_person_on_both_sides(real_dataset):
-    for trial in studies("self", real_dataset("motionsense"), "identity")[0].trials:
+    for trial in splits("self", real_dataset("motionsense"), "identity")[0].trials:
         assert len(np.unique(trial.train.y)) == len(np.unique(trial.tests[0].rows.y)) == 24

@@ -15,10 +15,11 @@ def command(
 ) -> None:
     """Try a model against the contract, in seconds."""
     from harbench.evaluation.check import check
-    from harbench.evaluation.choosing import choose_model, choose_view
+    from harbench.evaluation.choose_data import choose_spec
+    from harbench.evaluation.choose_models import choose_bundle
 
-    code, failed = choose_model(model), False
-    for finding in check(code, choose_view(dataset), timeout):
+    bundle, failed = choose_bundle(model), False
+    for finding in check(bundle, choose_spec(dataset), timeout):
         print(f"{finding.verdict:7}{finding.text}")
         failed |= finding.verdict == "failed"
     raise typer.Exit(int(failed))

@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 
 
 def command(
-    models: Annotated[list[str], Argument(metavar="MODEL...", help="Python files, or baselines by name.")],
+    model: Annotated[list[str], Argument(metavar="MODEL...", help="Python files, or baselines by name.")],
     suite: Annotated[
         str | None, Option(metavar="NAME", help="Run a whole suite, for one score. See `list suites`.")
     ] = None,
-    dataset: Annotated[
+    datasets: Annotated[
         list[str] | None,
         Option(
             "--dataset", "-d", metavar="ID[:TASK]", help="Fetched if missing. Default: those already fetched."
@@ -29,8 +29,12 @@ def command(
     protocol: Annotated[
         str | None, Option(metavar="NAME", help="Default: self, or cross with --source or --target.")
     ] = None,
-    source: Annotated[list[str] | None, Option(metavar="ID", help="Train on this dataset.")] = None,
-    target: Annotated[list[str] | None, Option(metavar="ID", help="Test on this dataset.")] = None,
+    sources: Annotated[
+        list[str] | None, Option("--source", metavar="ID", help="Train on this dataset.")
+    ] = None,
+    targets: Annotated[
+        list[str] | None, Option("--target", metavar="ID", help="Test on this dataset.")
+    ] = None,
     name: Annotated[
         str | None,
         Option("--name", metavar="NAME", help="The model's name in its records. Default: the file's."),
@@ -60,7 +64,10 @@ def command(
         Option(metavar="ID,...", help="Test on these subjects or days, in place of the folds."),
     ] = None,
     out: Annotated[Path, Option(metavar="DIR", help="Gets one JSON file per record.")] = Path("results"),
-    jobs: Annotated[int, Option(metavar="N", help="Trials to run at once. They share the cores.")] = 1,
+    jobs: Annotated[
+        int | None,
+        Option(metavar="N", help="Trials to run at once. Default: what the cores and memory allow."),
+    ] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Default: 0, the ranked seed.")] = None,
     seeds: Annotated[int | None, Option(metavar="N", help="Run seeds 0 to N-1, and show the spread.")] = None,
     timeout: Annotated[float | None, Option(metavar="SECONDS", help="The limit for one trial.")] = None,
@@ -72,7 +79,7 @@ def command(
         Option(metavar="cpu|cuda|mps", help="Where torch models run. Default: a GPU if there is one."),
     ] = None,
     resume: Annotated[
-        bool, Option("--resume", help="Keep a stopped run's trials without fitting one again as a check.")
+        bool, Option("--resume", help="Keep finished work without fitting one trial again as a check.")
     ] = False,
     save_model: Annotated[
         bool, Option("--save-model", help="Also fit on all the data, and keep that model in --out.")
@@ -81,40 +88,20 @@ def command(
     json: Annotated[bool, Option("--json", help="Print the records instead of a table.")] = False,
 ) -> None:
     """Score models on frozen splits. A run that changes the task or the split is not ranked."""
-    from harbench.api import carry_out
+    arguments = dict(locals())
+    from harbench import workflow
     from harbench.evaluation.mismatch import warn_of_mismatches
     from harbench.evaluation.options import Options
     from harbench.reports.tables.run_summary import suite_run_tables, summary_notes, summary_tables
 
-    timing = {"seconds": seconds, "hop": hop, "rate": rate, "events": events}
-    choices = {"channels": channels, "classes": classes, "test_groups": test_groups}
-    options = Options(
-        models=models,
-        name=name,
-        params=values.parameters(params),
-        tune=tune,
-        suite=suite,
-        protocol=protocol,
-        datasets=dataset or (),
-        sources=source or (),
-        targets=target or (),
-        overrides={
-            **{key: values.numbers(key, texts) for key, texts in timing.items()},
-            **{key: values.names(texts) for key, texts in choices.items()},
-        },
-        out=out,
-        jobs=jobs,
-        seed=seed,
-        seeds=seeds,
-        timeout=timeout,
-        scheduler=scheduler,
-        device=device,
-        resume=resume,
-        save_model=save_model,
-        report=report,
-    )
+    del arguments["json"]
+    arguments |= {
+        name: values.numbers(name, arguments[name]) for name in ("seconds", "hop", "rate", "events")
+    }
+    arguments |= {name: values.names(arguments[name]) for name in ("channels", "classes", "test_groups")}
+    arguments["params"] = values.parameters(params)
     try:
-        results = carry_out(options)
+        results = workflow.evaluate(Options(**arguments))
     except KeyboardInterrupt:
         say(
             "Interrupted. Run the same command to resume. If the model does not repeat exactly, as on many "

@@ -128,11 +128,11 @@ def _cell(column: str, value: Any) -> object:
 
 
 def _say_totals(rows: Rows) -> None:
-    from harbench.hub import downloads, store
+    from harbench.hub import downloads, folders
     from harbench.text import readable_size
 
     stored, size = sum(row["stored"] for row in rows), sum(row["size"] for row in rows)
-    say(f"\n{stored} of {len(rows)} stored, taking {readable_size(size)} in {store.home()}.")
+    say(f"\n{stored} of {len(rows)} stored, taking {readable_size(size)} in {folders.home()}.")
     if waiting := downloads.size_on_disk():
         say(f"Partial, shared or refused downloads take another {readable_size(waiting)}.")
     for row in rows:

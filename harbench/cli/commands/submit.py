@@ -39,21 +39,21 @@ def command(
     ] = False,
 ) -> None:
     """File result records on the leaderboards."""
-    from harbench.leaderboard.filing import read_offer
+    from harbench.leaderboard.filing import read_submitted
     from harbench.leaderboard.publish import submit
     from harbench.reports.site.generated import stale_files
     from harbench.text import printable
 
-    offer = read_offer(results)
-    for reason in offer.left_out:
+    submitted = read_submitted(results)
+    for reason in submitted.left_out:
         say(printable(f"Left out: {reason}"))
     given = zip(_QUESTIONS, (name, authors, link, outside_data, pretrained_on), strict=True)
     details: dict[str, Any] = {field: value for field, value in given if value is not None}
     if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() and not details:
-        say(printable(f"Submitting {', '.join(offer.models)}. Press Enter to skip a question."))
-        details = _ask([field for field in _QUESTIONS if field != "name" or len(offer.models) == 1])
+        say(printable(f"Submitting {', '.join(submitted.models)}. Press Enter to skip a question."))
+        details = _ask([field for field in _QUESTIONS if field != "name" or len(submitted.models) == 1])
     is_new = not (to / "records").is_dir()
-    change = submit(offer, to, details, stale_files, overwrite=replace)
+    change = submit(submitted, to, details, stale_files, overwrite=replace)
     print(f"Records filed in {to}: {change.filed}. Already there: {change.already_filed}.")
     if is_new:
         print(f"{to} is a new folder. To be ranked beside the published models, submit in a clone.")

@@ -11,7 +11,8 @@ from harbench.deploy.onnx_export import INPUT, session
 from harbench.deploy.saved_model import Input
 from harbench.models.everyday.regions import CODES, region_of
 from harbench.schema.arrays import Floats
-from harbench.tasks.lazy import CACHE_BYTES, LazyWindows
+from harbench.schema.blocks import CACHE_BYTES
+from harbench.tasks.lazy import LazyWindows
 
 WEIGHTS = Path(__file__).with_name("weights.onnx")
 CODE = "placement"  # the file's second input

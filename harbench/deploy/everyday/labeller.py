@@ -13,7 +13,8 @@ from harbench.deploy.new_recordings import new_windows
 from harbench.deploy.not_worn import within
 from harbench.deploy.saved_model import DESCRIPTION
 from harbench.importing.options import Options
-from harbench.models.everyday.regions import REGIONS, region_of
+from harbench.models.everyday.regions import region_of
+from harbench.schema.vocabulary import REGIONS
 from harbench.tasks.cross_view import SECONDS
 
 NAME = "everyday"
@@ -29,15 +30,15 @@ class EverydayLabeller:
         for note in (*windows.notes, *_cautions(windows.placement)):
             say(note)
         mean = np.array(classifier.expects.means, np.float32)[:, None]
-        for _, group in groupby(windows.runs, lambda run: (run.file, run.subject)):
-            runs = list(group)
-            together = classifier.probabilities([run.X.filled(mean) for run in runs], windows.placement)
-            for run, worn in zip(
-                runs, np.split(together, np.cumsum([len(run.X) for run in runs])), strict=False
+        for _, group in groupby(windows.spans, lambda span: (span.file, span.subject)):
+            spans = list(group)
+            together = classifier.probabilities([span.X.filled(mean) for span in spans], windows.placement)
+            for span, worn in zip(
+                spans, np.split(together, np.cumsum([len(span.X) for span in spans])), strict=False
             ):
-                off = within(run.still_hours, run.start + (run.end - run.start) // 2)
+                off = within(span.still_hours, span.start + (span.end - span.start) // 2)
                 chances = np.column_stack([worn * ~off[:, None], off])
-                labelled.append(Labelled(run, chances.argmax(axis=1), chances, edges_of(run, causal=False)))
+                labelled.append(Labelled(span, chances.argmax(axis=1), chances, edges_of(span, causal=False)))
         return labelled
 
 

@@ -7,8 +7,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import binary_opening
 from scipy.special import expit
 
-from harbench.models.everyday.regions import REGIONS, region_of
+from harbench.models.everyday.regions import region_of
 from harbench.schema.arrays import Floats, Mask
+from harbench.schema.vocabulary import REGIONS
 
 # The share of the networks' lying that counts as sitting. A thigh is as flat on a chair as on a bed, and an
 # arm often is.

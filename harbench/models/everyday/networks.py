@@ -60,11 +60,11 @@ class Movement(nn.Module):
         return self.scaled(self.chosen(acc))
 
     def features(self, X: Tensor) -> Tensor:
-        """The last layer's means, and then its peaks. Some saved models have a head for the means alone."""
+        """The last layer's means, and then its peaks."""
         x, codes = self.view(X[:, :3]), X[:, 3:, 0]
         for layer, shift in zip(self.layers, self.shifts, strict=True):
             x = (layer(x) + (codes @ shift)[..., None]).relu()
-        return torch.cat([x.mean(dim=2), x.amax(dim=2) / 2], dim=1)[:, : self.head.in_features]
+        return torch.cat([x.mean(dim=2), x.amax(dim=2) / 2], dim=1)
 
     def forward(self, X: Tensor) -> Tensor:
         pooled, codes = self.dropout(self.features(X)), X[:, 3:, 0]

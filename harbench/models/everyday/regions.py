@@ -1,22 +1,12 @@
-"""Placements that move alike, and the code by which a network is told one."""
+"""The code by which a network is told the region of a placement."""
 
 import numpy as np
 
 from harbench.errors import ModelError
 from harbench.schema.arrays import Floats
 from harbench.schema.ids import suggestion
-from harbench.schema.vocabulary import PLACEMENTS, without_side
+from harbench.schema.vocabulary import PLACEMENTS, REGIONS, region_number
 
-# Each region's part of the body, and its placements. The first is for a device that could be anywhere.
-REGIONS = (
-    (None, ("", "bag", "object")),
-    ("trunk", ("chest", "torso", "neck", "head", "shoulder")),
-    ("trunk", ("waist", "hip", "back")),
-    ("leg", ("thigh", "pocket", "leg", "knee")),
-    ("leg", ("shin", "ankle", "foot")),
-    ("arm", ("wrist", "forearm", "hand", "arm")),
-    ("arm", ("upper_arm", "elbow")),
-)
 PARTS = ("trunk", "leg", "arm")
 PART_OF = np.array([-1 if part is None else PARTS.index(part) for part, _ in REGIONS])
 # A row for each region: which part it is on, and then which region it is. An unknown one is all zeros.
@@ -28,5 +18,4 @@ CODES: Floats = np.hstack(
 def region_of(placement: str | None) -> int:
     if placement and placement not in PLACEMENTS:
         raise ModelError(f"{placement!r:.40} is no placement.{suggestion(placement, PLACEMENTS)}")
-    name = without_side(placement or "")
-    return next(number for number, (_, names) in enumerate(REGIONS) if name in names)
+    return region_number(placement)

@@ -14,9 +14,10 @@ from harbench.errors import ModelError
 from harbench.models.block_reading import reads_in_blocks
 from harbench.schema import Channel
 from harbench.schema.arrays import Floats
+from harbench.schema.blocks import CACHE_BYTES, window_blocks
 from harbench.tasks.lazy import LazyWindows
 
-BLOCK_VALUES = 2**16  # a block and its temporaries stay in the processor's cache
+BLOCK_BYTES = CACHE_BYTES // 2  # as float32, since the arithmetic doubles it
 LARGEST = float(np.finfo(np.float32).max)
 
 Named = dict[str, Floats]  # feature name -> (n, channels)
@@ -32,9 +33,7 @@ def blocks(X: Floats | LazyWindows, channels: Sequence[Channel] = ()) -> Iterato
             f"The task has {len(channels)} channels, but the windows have {X.shape[1]}. "
             "Pass the task that describes these windows."
         )
-    size = max(1, BLOCK_VALUES // (X.shape[1] * X.shape[2]))
-    for start in range(0, max(1, len(X)), size):
-        rows = slice(start, start + size)
+    for rows in window_blocks(X.shape, BLOCK_BYTES) if len(X) else [slice(0)]:
         if not np.isfinite(block := X[rows]).all():
             raise ModelError("The windows hold NaN or infinity. Fill those values first, as `evaluate` does.")
         yield rows, narrowed(block).astype(np.float64, order="C")

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from harbench.models import feature_cache
+from harbench.models.block_reading import reads_in_blocks
 from harbench.models.contract import Task
 from harbench.models.features.base import WindowTransformer, side_by_side
 from harbench.models.features.orientation import invariant_signals, motion_sensors
@@ -52,6 +54,22 @@ class Features(WindowTransformer):
 
     def expected_channels(self) -> Sequence[Channel]:
         return self.task.channels if self.task else ()
+
+    @reads_in_blocks
+    def transform(self, X: Floats) -> Floats:
+        """Computes the features. Within an evaluation, those of a window are computed once for all trials.
+
+        Args:
+            X: Windows of shape `(n, channels, time)`, without NaN.
+
+        Returns:
+            A finite float32 array with a row for each window.
+        """
+        channels = self.expected_channels()
+        # A subclass may have learnt something, and a home's features cost less than looking them up.
+        is_worth_keeping = type(self) is Features and not is_home(channels)
+        found = feature_cache.cached(super().transform, X, repr(channels)) if is_worth_keeping else None
+        return super().transform(X) if found is None else found
 
     def transform_block(self, x: Floats) -> Floats:
         channels = self.expected_channels()

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from harbench.schema.arrays import Floats, Ints, Mask
+from harbench.schema.blocks import spans
 from harbench.tasks.lazy import LazyWindows
 
 Batch = tuple[Tensor, Tensor]
@@ -19,8 +20,7 @@ CHUNK = 256
 def chunks(X: Floats | LazyWindows, rows: Ints | None = None) -> Iterator[Tensor]:
     """Copies, so that no module can write to the caller's array."""
     rows = np.arange(len(X)) if rows is None else rows
-    for first in range(0, len(rows), CHUNK):
-        yield _tensor(X, rows[first : first + CHUNK])
+    return (_tensor(X, rows[span]) for span in spans(len(rows), CHUNK))
 
 
 def gathered(parts: Iterable[Tensor], most_rows: int) -> Tensor:

@@ -14,7 +14,7 @@ from harbench.errors import ModelError
 from harbench.models.contract import History
 from harbench.models.neural.devices import device_of, one_ahead
 from harbench.models.neural.examples import Batch, Examples, gathered
-from harbench.models.neural.recipe import Loss, Recipe, Schedule  # saved models name Recipe as of here
+from harbench.models.neural.recipe import Loss, Recipe, Schedule
 from harbench.schema.arrays import Ints
 
 CHECKS = 12  # validations in a full budget

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import blas
 from scipy.special import softmax
 
-from harbench.models.ridge import solved
+from harbench.models.classical.ridge import solved
 from harbench.schema.arrays import Floats, Ints
 
 WIDTH = 0.25  # the Gaussian kernel's gamma, for features whose variances add up to 1

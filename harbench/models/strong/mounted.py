@@ -8,10 +8,11 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import QuantileTransformer, StandardScaler
 
+from harbench.models.classical.minirocket import MiniRocket
+from harbench.models.classical.thinning import thinned_rows
 from harbench.models.contract import Task
 from harbench.models.features import ChannelScaler, Features
 from harbench.models.features.base import blocks, narrowed
-from harbench.models.minirocket import MiniRocket
 from harbench.models.strong.body_frame import Device, body_motion, readings, stacked
 from harbench.models.strong.kernel_ridge import KernelRidge
 from harbench.models.strong.training import (
@@ -24,7 +25,6 @@ from harbench.models.strong.training import (
     shortened,
     trained,
 )
-from harbench.models.thinning import thinned_rows
 from harbench.schema.arrays import Floats, Ints
 from harbench.schema.sensors import vector_sensors
 

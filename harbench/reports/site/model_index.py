@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from functools import cache
 
 from harbench.baselines.catalogue import baselines
-from harbench.leaderboard.identity import baseline_of
 from harbench.leaderboard.submission import Entry, by_model
 from harbench.leaderboard.suite_scores import Standings
 from harbench.reports import links
@@ -25,7 +24,7 @@ def model_index(entries: Iterable[Entry], standings: Standings) -> Page:
 
 
 def summary(entry: Entry) -> str:
-    return _summaries().get(baseline_of(entry.record) or "", "")
+    return _summaries().get(entry.record.code.baseline or "", "")
 
 
 def models_table(entries: Iterable[Entry], standings: Standings) -> Table:

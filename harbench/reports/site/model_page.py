@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from harbench.leaderboard.boards import Board, Place, entries_of
-from harbench.leaderboard.identity import baseline_of
 from harbench.leaderboard.submission import Entry, Submission, by_model
 from harbench.leaderboard.suite_scores import Standings
 from harbench.protocols.scorers import POOLED
@@ -42,9 +41,6 @@ from harbench.text import listed
 
 _AGE_BANDS = ((0, "under 25"), (25, "25 to 39"), (40, "40 to 59"), (60, "60 and over"))
 _SCORES = ("Macro-F1", "95% interval", "Accuracy", "Worst group")
-_SEVERAL_HASHES = (
-    "A baseline's hash also covers harbench's shared model code, which changes between releases."
-)
 _COLUMNS = ranked_columns("Macro-F1") | {"Notes": Column(under="Board")}
 
 
@@ -82,23 +78,22 @@ def private_model_page(records: Sequence[Record]) -> Page:
         for record in records
     ]
     scores = Table(["Board", *_SCORES, "Notes"], rows, _COLUMNS).without_empty_columns()
-    return Page("report", records[0].label, [Section("Scores", [scores]), *_each(records, learning_sections)])
+    # By these names the results folder finds the reports of a record that it sets aside.
+    files = [Section("Records", [f"From {record.file_name}." for record in records], folded=True)]
+    return Page(
+        "report", records[0].label, [Section("Scores", [scores, *files]), *_each(records, learning_sections)]
+    )
 
 
 def _about(model: Submission, entries: Sequence[Entry]) -> Table:
     first, version = entries[0].record, entries[0].version
-    earlier = f". Earlier versions are kept in records/{model.slug}/ of the leaderboards folder" * (
-        version > 1
-    )
-    hashes = sorted({entry.record.code.digest[:12] for entry in entries})
+    earlier = f". Earlier versions are kept in records/{model.slug}/ of the leaderboards folder"
     facts = {
         "Authors": Cell(model.authors),
         "Link": Cell(model.link, link=model.link),
-        "Version": Cell(f"{version}{earlier}"),
+        "Version": Cell(f"{version}{earlier}" if version > 1 else "1"),
         "Parameters": Cell(model_label("", first.params, first.grid).strip()),
-        "Code hash": Cell(
-            ", ".join(hashes), small=_SEVERAL_HASHES * (len(hashes) > 1 and bool(baseline_of(first)))
-        ),
+        "Code hash": Cell("" if first.code.baseline else first.code.digest[:12]),
         "Outside training data": Cell(outside_data(entries) or "none declared"),
         "Pretrained on": Cell(pretrained_on(entries) or "none declared"),
     }
@@ -148,9 +143,10 @@ def _details(record: Record) -> list[Block]:
     ]
     costs = [[Cell(name), amount(value)] for name, value in cost_columns(record.cost).items()]
     libraries = ", ".join(f"{name} {version}" for name, version in record.libraries.items())
+    code = f"version {record.code.version}" if record.code.baseline else f"hash {record.code.digest[:12]}"
     made = (
         f"Run on {record.created[:10]} with {libraries}, on {hardware_name(record.hardware)}. "
-        f"Code hash: {(record.code.sha256 or 'none')[:12]}. Test values filled in: {record.filled_share:.1%}."
+        f"Code: {code}. Test values filled in: {record.filled_share:.1%}."
     )
     sections = [
         Section("Confusion matrix", [_confusion(record)]),
@@ -177,7 +173,7 @@ def _asked(record: Record) -> Iterator[str]:
         span = f"{task.seconds:g} s, or " if task.seconds else ""
         yield f"{record.label} on windows of {span}{task.length} steps, from {listed(task.channels)}."
     if record.code.files:
-        yield f"The model read {listed(list(record.code.files))}."
+        yield f"The model came with {listed(list(record.code.files))}."
     if record.loaded:
         yield f"The model loaded {listed(list(record.loaded))}, which counts as training data."
     yield from declarations(record)

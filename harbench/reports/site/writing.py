@@ -7,7 +7,7 @@ from jinja2.utils import htmlsafe_json_dumps
 
 from harbench.datasets import registry
 from harbench.errors import HarbenchError
-from harbench.hub.atomic import write_atomically
+from harbench.hub.staging import REMOVED, Staging, write_files
 from harbench.leaderboard.boards import Board, entries_of
 from harbench.leaderboard.published import published_folder
 from harbench.leaderboard.suite_scores import all_standings
@@ -63,14 +63,23 @@ def _search_index(kinds: Iterable[tuple[str, Sequence[Page]]]) -> bytes:
 
 
 def _replace(out: Path, files: dict[str, bytes]) -> None:
-    listing = out / _LISTING
-    listed = listing.read_text("utf-8").splitlines() if listing.exists() else []
-    ours = {name for name in listed if (out / name).resolve().is_relative_to(out.resolve())}
-    if taken := [name for name in files if name not in ours and (out / name).exists()]:
-        raise HarbenchError(f"{out / taken[0]} is not from an earlier site. Give --site another folder.")
-    write_atomically(listing, "\n".join(sorted(ours | files.keys())).encode())
-    for name, content in files.items():
-        write_atomically(out / name, content)
-    for name in ours - files.keys():
-        (out / name).unlink(missing_ok=True)
-    write_atomically(listing, "\n".join(sorted(files)).encode())
+    staging, listing = Staging(out), out / _LISTING
+    try:
+        with staging.locked(), staging.staged() as staged:
+            listed = listing.read_text("utf-8").splitlines() if listing.exists() else []
+            ours = {name for name in listed if _is_in(out, name)}
+            if taken := [name for name in files if name not in ours and (out / name).exists()]:
+                raise HarbenchError(
+                    f"{out / taken[0]} is not from an earlier site. Give --site another folder."
+                )
+            write_files(
+                staged, dict.fromkeys(ours, REMOVED) | files | {_LISTING: "\n".join(sorted(files)).encode()}
+            )
+    finally:
+        staging.remove_lock()
+
+
+def _is_in(out: Path, name: str) -> bool:
+    """A listing could name any file."""
+    path = out / name
+    return path.is_file() and not Path(name).is_absolute() and path.resolve() == out.resolve() / name

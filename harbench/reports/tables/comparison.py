@@ -15,6 +15,7 @@ from harbench.reports.published_results import published_model
 from harbench.reports.tables.boards import label
 from harbench.reports.tables.score_grid import grouped
 from harbench.results.comparable import comparable
+from harbench.results.eligibility import why_not_fair
 from harbench.results.paired import Difference, difference, differences
 from harbench.results.reading import gather, mixed_code
 from harbench.results.record import Record
@@ -31,14 +32,21 @@ class Comparison:
     seeds: tuple[int, int]
     classes: list[str]
     differences: list[Difference]
+    not_fair: tuple[list[str], list[str]]  # for each side, why its score does not compete
 
     @property
     def title(self) -> str:
-        classes = f". Classes scored: {listed(self.classes, 30)}" * bool(self.classes)
-        seeds = f", with {self.seeds[0]} and {self.seeds[1]} seeds pooled" * (max(self.seeds) > 1)
-        seeds += " (one seed shows no variance)" * (min(self.seeds) == 1 < max(self.seeds))
-        paired = f"paired over {self.groups} groups{seeds}{classes}"
-        return f"{self.first} minus {self.second}: {self.board}, {paired}"
+        title = f"{self.first} minus {self.second}: {self.board}, paired over {self.groups} groups"
+        if max(self.seeds) > 1:
+            title += f", with {self.seeds[0]} and {self.seeds[1]} seeds pooled"
+            if min(self.seeds) == 1:
+                title += " (one seed shows no variance)"
+        if self.classes:
+            title += f". Classes scored: {listed(self.classes, 30)}"
+        for name, reasons in zip((self.first, self.second), self.not_fair, strict=True):
+            if reasons:
+                title += f". † {name} is no fair score: {'; '.join(reasons)}"
+        return title
 
     @property
     def table(self) -> Table:
@@ -54,6 +62,7 @@ class Comparison:
             for one in self.differences
         ]
         names = [self.first, self.second] if self.first != self.second else ["first", "second"]
+        names = [f"{name} †" if reasons else name for name, reasons in zip(names, self.not_fair, strict=True)]
         return Table(["Metric", *names, "Difference", "95% interval", "p"], rows)
 
 
@@ -99,7 +108,9 @@ def _asked(record: Record) -> object:
 
 def _pair(firsts: Sequence[Record], seconds: Sequence[Record]) -> Comparison:
     first, second = firsts[0], seconds[0]
-    titles = (structs.replace(own[0], seed=0).title if own[1:] else own[0].title for own in (firsts, seconds))
+    titles = (
+        structs.replace(own[0], seed=0).title if len(own) > 1 else own[0].title for own in (firsts, seconds)
+    )
     return Comparison(
         *_names(first, second),
         " against ".join(dict.fromkeys(titles)),
@@ -107,6 +118,7 @@ def _pair(firsts: Sequence[Record], seconds: Sequence[Record]) -> Comparison:
         (len(firsts), len(seconds)),
         first.scored_classes,
         differences(firsts, seconds),
+        (why_not_fair(firsts), why_not_fair(seconds)),
     )
 
 
@@ -120,7 +132,12 @@ def _pair_on_suite(firsts: Sequence[SuiteResult], seconds: Sequence[SuiteResult]
         (len(firsts), len(seconds)),
         [],
         [difference("macro_f1", one, other)],
+        (why_not_fair(_records(firsts)), why_not_fair(_records(seconds))),
     )
+
+
+def _records(seeds: Sequence[SuiteResult]) -> list[Record]:
+    return [record for seed in seeds for record in seed.records.values()]
 
 
 def _names(first: Record, second: Record) -> tuple[str, str]:

@@ -29,7 +29,7 @@ def device_notes(models: Mapping[Path, SavedModel]) -> list[str]:
     for folder, one in models.items():
         notes.append(f"Saved {folder}.")
         if one.other_files:
-            notes.append(f"  It keeps the files that it read: {listed(list(one.other_files))}.")
+            notes.append(f"  It keeps the model's files: {listed(list(one.other_files))}.")
         if one.onnx:
             apart = one.onnx.largest_logit_difference
             notes.append(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from harbench.leaderboard.identity import baseline_of, is_named_as_baseline
+from harbench.leaderboard.identity import is_named_as_baseline
 from harbench.leaderboard.submission import Entry
 from harbench.protocols.registry import PROTOCOLS
 from harbench.protocols.waivers import wording
@@ -71,8 +71,8 @@ def entry_notes(entries: Iterable[Entry]) -> list[str]:
         record = entry.record
         if entry.version > 1:
             notes.append(f"version {entry.version}")
-        if baseline_of(record) and not is_named_as_baseline(entry.model.name, record):
-            notes.append(f"the baseline {baseline_of(record)}")
+        if record.code.baseline and not is_named_as_baseline(entry.model.name, record):
+            notes.append(f"the baseline {record.code.baseline}")
         if _was_developed_here(record):
             notes.append("developed on some of this test data")
         if (record.params or record.grid) and entry.model.name != record.label:
@@ -112,15 +112,15 @@ def one_of_several(record: Record) -> str:
 
 
 def is_reduced(run: Run) -> bool:
-    return baseline_of(run) in _REDUCED and "paper" not in run.grid.get("size", [run.params.get("size")])
+    return run.code.baseline in _REDUCED and "paper" not in run.grid.get("size", [run.params.get("size")])
 
 
 def development_notes(entries: Iterable[Entry]) -> list[str]:
     """For the baselines whose design drew on the datasets that they are tested on here."""
-    records = [entry.record for entry in entries if baseline_of(entry.record)]
+    records = [entry.record for entry in entries if entry.record.code.baseline]
     own = defaultdict(set)
     for record in filter(_was_developed_here, records):
-        own[baseline_of(record)].add(record.test_dataset)
+        own[record.code.baseline].add(record.test_dataset)
     notes = [
         f"{name} was scored on {', '.join(sorted(datasets))} a few times while it was developed, so its "
         "scores there may be too high."
@@ -134,4 +134,4 @@ def development_notes(entries: Iterable[Entry]) -> list[str]:
 
 
 def _was_developed_here(run: Run) -> bool:
-    return run.test_dataset in _OWN_DEVELOPMENT.get(baseline_of(run) or "", ())
+    return run.test_dataset in _OWN_DEVELOPMENT.get(run.code.baseline or "", ())

@@ -14,6 +14,7 @@ from harbench.leaderboard.boards import places
 from harbench.protocols.registry import PROTOCOLS
 from harbench.protocols.scorers import LOWER_IS_BETTER
 from harbench.results.across_datasets import Ranking, rank_models
+from harbench.results.eligibility import why_not_fair
 from harbench.results.paired import pooled, upper_limit
 from harbench.results.record import Record
 from harbench.results.run import canonical, settings_text, with_settings
@@ -57,12 +58,8 @@ class Score:
 
     @property
     def apart_because(self) -> list[str]:
-        """Why it does not compete with the others. Of the reasons to be unranked, a leak names the model."""
-        reasons = []
-        for record in self.records:
-            reasons += ["it is transductive"] * record.transductive
-            reasons += [reason for reason in record.unranked_because if reason.startswith("the model ")]
-        return list(dict.fromkeys(reasons))
+        """Why it does not compete with the others."""
+        return why_not_fair(self.records)
 
 
 class Column(NamedTuple):

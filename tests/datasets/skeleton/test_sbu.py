@@ -5,9 +5,10 @@ import pytest
 
 from harbench.errors import DataError
 from harbench.protocols.waivers import SAME_PEOPLE
+from harbench.protocols.within import SELF
 from harbench.tasks.cut import cut
 from tests.support.data import convert
-from tests.support.planning import studies
+from tests.support.planning import splits
 
 
 def test_expected_values(real_dataset):
@@ -53,5 +54,5 @@ def test_a_damaged_file_is_named_with_its_folder(tmp_path):
 
 def test_records_say_that_people_are_on_both_sides(real_dataset):
     for name, waives in (("sbu", (SAME_PEOPLE,)), ("casas_adlmr", ())):
-        trials = studies("self", real_dataset(name))[0].trials
-        assert {trial.tests[0].cell.waives for trial in trials} == {waives}
+        trials = splits("self", real_dataset(name))[0].trials
+        assert {tuple(SELF.waivers(trial.tests[0])) for trial in trials} == {waives}

@@ -1,0 +1,165 @@
+"""The work that a job can be given. The worker passes the last two arguments, the bundle and its room."""
+
+import inspect
+import pickle
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import cloudpickle
+from msgspec import structs
+
+from harbench.errors import ModelError
+from harbench.evaluation.worker import introspection
+from harbench.evaluation.worker.job import Answer, Fitted, Query, TrainingSet
+from harbench.evaluation.worker.loading import build_model, builder, load_code, seed_everything
+from harbench.evaluation.worker.room import Room, snapshot
+from harbench.evaluation.worker.testing import Embedded, answer, embed
+from harbench.hub import temporary
+from harbench.models import feature_cache
+from harbench.models.block_reading import as_wanted, takes_blocks
+from harbench.models.bundle import Bundle
+from harbench.models.contract import Task
+from harbench.models.declared import Declared
+from harbench.models.groups import group_arguments
+from harbench.models.probe import pretrain
+
+
+class Trained(NamedTuple):
+    model: Any
+    task: Task
+    declared: Declared
+    seconds: float
+    cpu_seconds: float
+
+
+def check_parameters(bundle: Bundle, room: Room) -> None:
+    """And the device, without building the model."""
+    builder(bundle, room, 0)
+    torch = sys.modules.get("torch")
+    if torch and room.device in ("cuda", "mps") and not getattr(torch, room.device).is_available():
+        raise ModelError(
+            f"torch {torch.__version__} finds no {room.device} device here. Install a build of torch for "
+            "this machine's GPU, or leave out --device."
+        )
+
+
+def fit_and_test(training: TrainingSet, queries: Sequence[Query], bundle: Bundle, room: Room) -> Fitted:
+    return tested(fit(training, queries, bundle, room), training, queries, bundle, room)
+
+
+def pretrain_and_embed(
+    pool: TrainingSet, queries: Sequence[Query], bundle: Bundle, room: Room
+) -> tuple[Fitted, list[Embedded]]:
+    task = _in_room(pool.task, room)
+    model, declared = build_model(bundle, room, task, frozen=True, sampled=pool.sampled)
+    trained = Trained(model, task, declared, *_seconds(partial(pretrain, model, pool.X, pool.groups)))
+    pickled = _pickled(model)
+    embedded = [embed(model, query) for query in queries]
+    return _described(trained, pickled, []), embedded
+
+
+def fit(training: TrainingSet, queries: Sequence[Query], bundle: Bundle, room: Room) -> Trained:
+    """It first checks that the model could go on to answer the queries, so that no fit is wasted."""
+    task = _in_room(training.task, room)
+    model, declared = build_model(bundle, room, task, sampled=training.sampled)
+    if any(query.adapt for query in queries) and not hasattr(model, "adapt"):
+        raise ModelError("This protocol needs adapt(X, y, task), which the model lacks.")
+    groups = group_arguments(model, training.groups)
+    _check_space(model, training, queries)
+    return Trained(model, task, declared, *_seconds(_prepared_call(model, "fit", training, **groups)))
+
+
+def tested(
+    trained: Trained, training: TrainingSet, queries: Sequence[Query], bundle: Bundle, room: Room
+) -> Fitted:
+    adapts = any(query.adapt for query in queries)
+    pickled = cloudpickle.dumps(trained.model) if adapts else _pickled(trained.model)
+    restore_files = snapshot(room) if adapts else None
+    answers = []
+    for number, query in enumerate(queries):
+        if query.adapt and pickled and restore_files:
+            # One fold adapts on another's test subjects, so no file may carry over, nor a module's globals.
+            load_code(bundle, room)
+            answers.append(_adapted_answer(pickle.loads(pickled), query, query.adapt, room))
+            restore_files(f"adapted-{number}")
+        else:
+            answers.append(answer(trained.model, pickled, query, trained.task, training.y))
+    return _described(trained, pickled, answers)
+
+
+def _adapted_answer(model: Any, query: Query, few: TrainingSet, room: Room) -> Answer:
+    task = _in_room(few.task, room)
+    seed_everything(task.seed)
+    seconds, _ = _seconds(_prepared_call(model, "adapt", few, task))
+    return structs.replace(answer(model, _pickled(model), query, task, few.y), adapt_seconds=seconds)
+
+
+def _in_room(task: Task, room: Room) -> Task:
+    return replace(task, device=room.device, folder=room.task_folder)
+
+
+def _seconds(call: Callable[[], Any]) -> tuple[float, float]:
+    """By the clock and of the CPU. The time that cached features spared counts, so no cost depends on it."""
+    started, cpu_started, spared_before = (
+        time.perf_counter(),
+        time.process_time(),
+        feature_cache.spared_seconds(),
+    )
+    call()
+    spared = feature_cache.spared_seconds() - spared_before
+    return time.perf_counter() - started + spared, time.process_time() - cpu_started + spared
+
+
+def _described(trained: Trained, pickled: bytes | None, answers: list[Answer]) -> Fitted:
+    return Fitted(
+        answers=answers,
+        fit_seconds=trained.seconds,
+        fit_cpu_seconds=trained.cpu_seconds,
+        size_bytes=None if pickled is None else len(pickled),
+        figures=introspection.figures(trained.model),
+        history=introspection.history(trained.model),
+        chosen=introspection.search_choices(trained.model),
+        declared=trained.declared,
+        can_adapt=hasattr(trained.model, "adapt"),
+    )
+
+
+def _check_space(model: Any, training: TrainingSet, queries: Sequence[Query]) -> None:
+    if not takes_blocks(model):
+        offered = "unlabelled" in inspect.signature(model.fit).parameters and training.unlabelled
+        training.X.check_fits(max(len(training.X), training.most_windows) + (len(offered) if offered else 0))
+    for query in queries:
+        if query.adapt and not takes_blocks(model, "adapt"):
+            query.adapt.X.check_fits(len(query.adapt.X))
+        if query.sequences and hasattr(model, "predict_sequence"):
+            query.X.check_fits(max(map(len, query.sequences)))
+        if query.corruption:
+            temporary.check_disk(2 * query.X.nbytes)
+
+
+def _prepared_call(
+    model: Any, name: str, training: TrainingSet, *more: Any, **optional: Any
+) -> Callable[[], Any]:
+    """The call of that method, with its windows ready and the optional arguments that it names."""
+    method = getattr(model, name)
+    named = inspect.signature(method).parameters
+    if "groups" in named:
+        optional["groups"] = training.groups
+    if "placements" in named:
+        optional["placements"] = training.placements
+    if "unlabelled" in named and training.unlabelled is not None:
+        optional["unlabelled"] = as_wanted(training.unlabelled, model, name)
+    elif "unlabelled" in named and named["unlabelled"].default is inspect.Parameter.empty:
+        optional["unlabelled"] = training.X[:0]
+    return partial(method, as_wanted(training.X, model, name), training.y, *more, **optional)
+
+
+def _pickled(model: Any) -> bytes | None:
+    try:
+        return bytes(cloudpickle.dumps(model))
+    except Exception:  # a model need not pickle, and any error can come from trying
+        return None

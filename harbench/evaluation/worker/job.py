@@ -1,0 +1,105 @@
+"""All that crosses to a worker and back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, Literal, TypeVar
+
+import numpy as np
+from msgspec import Struct
+
+from harbench.evaluation.worker.room import Room
+from harbench.hub import temporary
+from harbench.hub.provenance import Provenance
+from harbench.models.bundle import Bundle
+from harbench.models.contract import History, Task
+from harbench.models.declared import Declared
+from harbench.results.record import Hardware
+from harbench.schema.arrays import Floats, Ints, Names
+from harbench.tasks.lazy import LazyWindows
+
+Result = TypeVar("Result")
+Dependence = Literal["order", "make-up"]  # what it is about a batch that changes a window's answer
+
+
+@dataclass(frozen=True)
+class Job(Generic[Result]):
+    bundle: Bundle
+    work: Callable[[Bundle, Room], Result]  # called in a new process, in the bundle's own room
+    folder: Path | None = None  # gets what the model writes. Without one, that is thrown away
+    trials: int = 1  # how many of its command's could run at once, which then share the cores
+    threads: int | None = None  # to repeat an earlier fit. Otherwise it gets its share
+    array_bytes: int = 0  # of its training windows, from which its need for memory is guessed
+
+
+class Outcome(Struct, Generic[Result], frozen=True, kw_only=True):
+    result: Result
+    libraries: dict[str, str]
+    hardware: Hardware
+    loaded: list[Provenance] = []  # the datasets that the model itself opened
+    outside_files: list[str] = []  # the names of what it reached by an absolute path
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    task: Task
+    X: LazyWindows
+    y: Ints
+    groups: Names
+    unlabelled: LazyWindows | None = None
+    placements: Names = field(default_factory=lambda: np.empty(0, str))
+    sampled: bool = True  # the steps are samples at the task's rate, so a model may ask for another
+    most_windows: int = 0  # in any trial of its runs, so that a lack of memory shows before the first fit
+
+
+@dataclass(frozen=True)
+class Corruption:
+    alter: Callable[[Floats], None]  # in place, on the windows in the order that every seed and model shares
+    order: Ints  # the shuffle
+
+
+@dataclass(frozen=True)
+class Query:
+    """A test, without its labels and groups."""
+
+    X: LazyWindows  # shuffled. The model is only ever given copies of some
+    adapt: TrainingSet | None = None
+    ask: Callable[[Any, Floats], Any] | None = None
+    sequences: Sequence[Ints] | None = None  # each recording's rows in time order, where the protocol allows
+    corruption: Corruption | None = None
+    placement: str | None = None
+
+    def windows(self) -> LazyWindows | Floats:
+        if self.corruption is None:
+            return self.X
+        order = self.corruption.order
+        X = self.X.take(np.argsort(order)).read_into(temporary.zeros(self.X.shape))
+        self.corruption.alter(X)
+        # Without `mode`, numpy would buffer the whole result.
+        return np.take(X, order, axis=0, out=temporary.zeros(X.shape), mode="clip")
+
+
+class Answer(Struct, frozen=True):
+    predicted: list[int] = []
+    probabilities: bytes | None = None  # float32 (windows, classes)
+    no_probabilities: str | None = None  # what was wrong with them
+    depends_on: Dependence | None = None  # then the model is transductive
+    random: bool = False
+    latency_ms: float = 0.0
+    adapt_seconds: float = 0.0
+    not_applicable: str | None = None
+
+
+class Fitted(Struct, frozen=True, kw_only=True):
+    """The result of a trial: an answer to each query, and what the model says about itself."""
+
+    answers: list[Answer] = []
+    fit_seconds: float = 0.0
+    fit_cpu_seconds: float = 0.0
+    size_bytes: int | None = None
+    figures: dict[str, float] = {}
+    history: History = []
+    chosen: dict[str, Any] = {}
+    validation: list[float] = []
+    declared: Declared = Declared()
+    can_adapt: bool = False

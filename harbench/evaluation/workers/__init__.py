@@ -1,1 +1,0 @@
-"""Where trials run: processes on this machine, or a Dask cluster."""

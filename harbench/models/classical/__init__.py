@@ -1,0 +1,1 @@
+"""The estimators behind the baselines that need no torch."""
