@@ -8,4 +8,4 @@ from harbench import Features, Task
 
 def build(task: Task, depth: int | None = None) -> Pipeline:
     # X is (windows, channels, time); Features turns it into a table.
-    return make_pipeline(Features(), ExtraTreesClassifier(max_depth=depth, random_state=task.seed, n_jobs=-1))
+    return make_pipeline(Features(), ExtraTreesClassifier(max_depth=depth, random_state=task.seed))

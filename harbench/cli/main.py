@@ -1,6 +1,8 @@
 """The `harbench` command."""
 
+import gc
 import importlib
+import os
 import pkgutil
 import sys
 from io import TextIOWrapper
@@ -44,8 +46,11 @@ def build_app() -> typer.Typer:
 def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):  # a user's label may lie outside the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # or its idle threads spin on the workers' cores
     try:
         build_app()(prog_name="harbench")
     except (HarbenchError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(1)
+    finally:
+        gc.freeze()  # which spares the exit a last pass over every object

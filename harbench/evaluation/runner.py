@@ -1,9 +1,11 @@
 """Takes runs to their records: for `evaluate`, the suites and `verify --rerun` alike."""
 
+import importlib
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple, Never
 
@@ -100,13 +102,12 @@ class _Runner:
                 self._at_once = len(waiting)
                 while waiting or running:
                     while waiting and len(running) < self._workers.slots:
+                        waiting.extend(islice(fits, 1))
                         if not (fit := waiting.popleft()).batch.failed:
                             bar.set_description(fit.batch.label)
-                            outcome = threads.submit(
-                                self._fit, fit.runs[0], fit.trial, fit.batch.most_windows
-                            )
-                            running[outcome] = fit
-                        waiting.extend(islice(fits, 1))
+                            work = partial(self._fit, fit.runs[0], fit.trial, fit.batch.most_windows)
+                            running[threads.submit(work, is_last=not waiting)] = fit
+                    importlib.import_module("scipy.special")  # for the intervals, while there is time
                     for outcome in wait(running, _RECOUNT_SECONDS, return_when=FIRST_COMPLETED).done:
                         self._collect(running.pop(outcome), outcome, bar)
             except BaseException:
@@ -149,8 +150,9 @@ class _Runner:
         return fits
 
     def _fit(
-        self, progress: Progress, trial: Trial, most_windows: int = 0, threads: int | None = None
+        self, progress: Progress, trial: Trial, most_windows: int = 0, **placing: Any
     ) -> Outcome[Fitted]:
+        """`placing` are further fields of its jobs."""
         run, out = progress.run, self._out
         check_trial(trial, PROTOCOLS[run.protocol].waives)
 
@@ -158,7 +160,7 @@ class _Runner:
             name = f"fold-{trial.fold}-setting-{setting}" if setting else f"fold-{trial.fold}"
             folder = out.new_task_folder(run, name) if out else None
             try:
-                return self._workers.run(replace(job, folder=folder, trials=self._at_once, threads=threads))
+                return self._workers.run(replace(job, folder=folder, trials=self._at_once, **placing))
             finally:
                 if out and folder:
                     out.remove_if_empty(folder)

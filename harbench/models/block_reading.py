@@ -39,7 +39,7 @@ def takes_blocks(model: Any, method: str = "fit") -> bool:
         first = model.steps[0][1]
         used = ("fit", "fit_transform", "transform") if hasattr(first, "transform") else ("fit",)
         return all(takes_blocks(first, name) for name in used)
-    return is_plain(model, "sklearn.dummy", "DummyClassifier") or hasattr(getattr(model, method, None), _MARK)
+    return hasattr(getattr(model, method, None), _MARK)
 
 
 def as_wanted(X: Any, model: Any, method: str = "fit") -> Any:

@@ -25,21 +25,35 @@ def window_table(groups: Sequence[Rows], predicted: Ints, probabilities: Floats 
         return np.concatenate([getattr(rows.windows, name)[rows.index] for rows in groups])
 
     def named(index: Ints, names: Sequence[str]) -> pa.Array:
-        return pa.DictionaryArray.from_arrays(index.astype(np.int32), list(names))
+        return pa.DictionaryArray.from_arrays(_numbers(index.astype(np.int32)), _texts(names))
 
     ids = [str(rows.windows.groups[rows.index[0]]) for rows in groups]
     columns = {
-        "window": joined("number"),
+        "window": _numbers(joined("number")),
         "group": named(np.repeat(np.arange(len(groups)), [len(rows) for rows in groups]), ids),
-        "recording": joined("recordings"),
-        "start": joined("start"),
-        "end": joined("end"),
+        "recording": _numbers(joined("recordings")),
+        "start": _numbers(joined("start")),
+        "end": _numbers(joined("end")),
         "true": named(joined("y"), classes),
         "predicted": named(predicted, classes),
     }
     if probabilities is not None:
-        columns |= {f"p_{name}": column for name, column in zip(classes, probabilities.T, strict=True)}
-    return pa.table(columns)
+        columns |= {
+            f"p_{name}": _numbers(column) for name, column in zip(classes, probabilities.T, strict=True)
+        }
+    return pa.Table.from_arrays(list(columns.values()), list(columns))
+
+
+def _numbers(values: Ints | Floats) -> pa.Array:
+    """`pa.array` imports pandas if it is installed, which takes longer than a small evaluation."""
+    content = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, content])
+
+
+def _texts(names: Sequence[str]) -> pa.Array:
+    encoded = [name.encode() for name in names]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.StringArray.from_buffers(len(names), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
 
 
 def parquet_path(record_path: Path) -> Path:

@@ -33,9 +33,11 @@ def call(function, *arguments):
     return Cost(time.process_time() - cpu, time.perf_counter() - wall)
 
 
-def python(*arguments, home=None, summed=False):
+def python(*arguments, home=None, summed=False, threads=1):
     """One thread a process, since idle threads spin. Bytecode is cached, as in an installed package."""
-    env = os.environ | dict.fromkeys(THREAD_SETTINGS, "1") | {"PYTHONDONTWRITEBYTECODE": ""}
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    if threads:
+        env |= dict.fromkeys(THREAD_SETTINGS, str(threads))
     if home:
         env["HARBENCH_HOME"] = str(home)
     command = [sys.executable, "-IS", PROGRAMS / "meter.py", sys.executable, "-P", *map(str, arguments)]
@@ -60,8 +62,8 @@ def summed_peak(process):
     return peak
 
 
-def program(name, *arguments, home=None):
-    return python(PROGRAMS / f"{name}.py", *arguments, home=home)
+def program(name, *arguments, **options):
+    return python(PROGRAMS / f"{name}.py", *arguments, **options)
 
 
 def command(*arguments, **options):

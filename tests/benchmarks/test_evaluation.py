@@ -1,49 +1,75 @@
-"""What the harness adds to a model's own time, and what a second worker saves."""
+"""`evaluate` against the loop that it replaces, and what it adds to a trial. Both may use every core."""
 
 import json
-import pickle
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
-import numpy as np
 import pytest
 
-import harbench
-from harbench.protocols.folds import FOLDS, deal
 from tests.benchmarks import measure
 from tests.benchmarks.figures import seconds
+from tests.support.data import ROOT
+from tests.support.saved import TINY_NETWORK
+
+MODEL = ROOT / "examples" / "my_model.py"  # the README's
+TARGETS = {"None": {"cpu": 0.8, "wall": 0.5}, "4,8,16,None": {"cpu": 0.55, "wall": 0.33}}
 
 
 @pytest.fixture
-def evaluate(fetched, tmp_path):
+def evaluate(tmp_path):
+    def run(*arguments):
+        out = tempfile.mkdtemp(dir=tmp_path)
+        return measure.command("evaluate", *arguments, "--json", "--out", out, threads=None)
+
+    return run
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize("depths", TARGETS)
+def test_against_cross_val_predict(depths, jobs, fetched, evaluate, compare, report):
     fetched("hapt")
-    return lambda *options: measure.command(
-        "evaluate", "forest", "-d", "hapt", "--json", "--out", tempfile.mkdtemp(dir=tmp_path), *options
+    settings = ("--set", f"depth={depths}") if "," in depths else ()
+    ours, loop = compare(
+        partial(evaluate, MODEL, "-d", "hapt", *settings),
+        partial(measure.program, "cross_val", MODEL, jobs, *depths.split(","), threads=None),
+        rounds=5,
+        clock="wall",
     )
+    scores = [record["metrics"]["macro_f1"] for record in json.loads(ours.output)]
+    assert scores == pytest.approx(list(map(float, loop.output.split())), abs=1e-6)
+    for clock, most in TARGETS[depths].items():
+        own, other = getattr(ours, clock), getattr(loop, clock)
+        most = most if jobs == 1 else 1
+        baseline = f"`cross_val_predict(n_jobs={jobs})`: {seconds(other)}"
+        ratio = own / other
+        report(
+            f"Depths {depths}, {clock} time", seconds(own), baseline, ratio, f"at most {most}", ratio <= most
+        )
 
 
-def macro_f1(cost):
-    (record,) = json.loads(cost.output)
-    return record["metrics"]["macro_f1"]
+def test_majority(fetched, evaluate, compare, report):
+    fetched("hapt")
+    ours, sklearn = compare(
+        partial(evaluate, "majority", "-d", "hapt"),
+        partial(measure.python, "-c", "import sklearn.dummy"),
+        rounds=5,
+        clock="wall",
+    )
+    assert json.loads(ours.output)[0]["ranked"]
+    work, baseline = (
+        "`evaluate majority -d hapt`, wall time",
+        f"importing scikit-learn: {seconds(sklearn.wall)}",
+    )
+    report(work, seconds(ours.wall), baseline, ours.wall / sklearn.wall, "under 1 s", ours.wall < 1)
 
 
-def test_harness_share(evaluate, benchmark, report, tmp_path):
-    """The bare loop gets its windows ready-made. The two run at once, since load drifts by more than 10%."""
-    windows, saved = harbench.load("hapt").windows(), tmp_path / "folds.pickle"
-    task = harbench.Task(windows.classes, windows.channels, windows.rate, windows.X.shape[2])
-    folds = [np.isin(windows.groups, fold) for fold in deal(windows.groups.tolist(), FOLDS)]
-    saved.write_bytes(pickle.dumps((task, windows.X, windows.y, folds)))
-    with ThreadPoolExecutor() as threads:
-        loop = threads.submit(measure.program, "bare_folds", saved)
-        ours, bare = benchmark.pedantic(evaluate), loop.result()
-    assert macro_f1(ours) == pytest.approx(float(bare.output), abs=1e-6)
-    ratio, baseline = ours.cpu / bare.cpu, f"a bare loop over the folds: {seconds(bare.cpu)}"
-    report("`evaluate forest -d hapt`", seconds(ours.cpu), baseline, ratio, "under 1.1x", ratio < 1.1)
-
-
-def test_wall_time_of_two_jobs(evaluate, compare, report):
-    two, one = compare(lambda: evaluate("--jobs", 2), evaluate)
-    assert macro_f1(two) == macro_f1(one)
-    work, baseline = "`evaluate forest -d hapt --jobs 2`, wall time", f"`--jobs 1`: {seconds(one.wall)}"
-    speed_up = one.wall / two.wall
-    report(work, seconds(two.wall), baseline, speed_up, "at least 1.6x faster", speed_up >= 1.6)
+def test_fixed_cost_of_a_torch_trial(evaluate, compare, report, tmp_path):
+    """What twenty more trials add, with their fits of two steps."""
+    (tmp_path / "tiny.py").write_text(TINY_NETWORK)
+    with_seeds = partial(evaluate, tmp_path / "tiny.py", "-d", "shoulder_watch", "--jobs", 1, "--seeds")
+    with_seeds(1)
+    many, few = compare(partial(with_seeds, 5), partial(with_seeds, 1), rounds=3, clock="wall")
+    assert sum(len(record["fits"]) for record in json.loads(many.output)) == 25
+    each, baseline = (many.wall - few.wall) / 20, f"the first five: {seconds(few.wall)}"
+    work = "One more trial of a tiny network, wall time"
+    report(work, seconds(each), baseline, 5 * each / few.wall, "at most 0.2 s", each <= 0.2)

@@ -87,7 +87,17 @@ def stored(tmp_path_factory):
 def peak(stored, benchmark, report, tmp_path):
     def measured(model, size, most, *options, task="", shown=None):
         name, store = stored(size)
-        arguments = (model, "-d", name + task, *options, "--json", "--out", tempfile.mkdtemp(dir=tmp_path))
+        jobs = () if "--jobs" in options else ("--jobs", "1")
+        arguments = (
+            model,
+            "-d",
+            name + task,
+            *options,
+            *jobs,
+            "--json",
+            "--out",
+            tempfile.mkdtemp(dir=tmp_path),
+        )
         cost = benchmark.pedantic(lambda: measure.command("evaluate", *arguments, home=store, summed=True))
         record = json.loads(cost.output)[0]
         cut = record["test_task"]

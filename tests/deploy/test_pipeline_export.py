@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 from onnx import TensorProto, helper
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from harbench.baselines import arena_forest, forest, knn, majority
+from harbench.baselines import arena_forest, forest, knn
 from harbench.deploy.onnx_export import export, session
 from harbench.deploy.pipeline_graph import traced_features
 from harbench.deploy.tracing import OPSET
@@ -62,7 +63,7 @@ class Contrary(DecisionTreeClassifier):
 @pytest.mark.parametrize(
     ("model", "cause"),
     [
-        (majority.build(TASK), "begins with DummyClassifier"),
+        (DummyClassifier(), "begins with DummyClassifier"),
         (knn.build(TASK), "no converter for its step Neighbours"),
         (arena_forest.build(TASK), "uses median"),
         (make_pipeline(Statistics(), Contrary()), "on only 20 of 60 windows"),

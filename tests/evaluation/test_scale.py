@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from sklearn.dummy import DummyClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -76,7 +75,6 @@ def test_only_code_that_is_known_to_read_in_blocks_gets_them():
         def transform(self, X):
             return X.mean(axis=2)
 
-    assert takes_blocks(DummyClassifier())
     assert takes_blocks(make_pipeline(Features(), GaussianNB()))
     assert takes_blocks(make_pipeline(make_pipeline(Features()), GaussianNB()))
     for first in (OwnTransform(), FunctionTransformer(), "passthrough"):

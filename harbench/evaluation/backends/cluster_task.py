@@ -96,7 +96,7 @@ def _run(job: Job[Any], command: _Command, worker: Any) -> Outcome[Any] | str:
     assert command.processes
     try:
         # Dask counts a thread as one core, and other workers may share this machine.
-        return command.processes.run(replace(job, threads=thread_limit() or 1), is_unwanted)
+        return command.processes.run(replace(job, threads=thread_limit() or 1, is_last=False), is_unwanted)
     except ModelError as error:
         # A batch system ends a job by signalling all of its processes, which is not the model's fault.
         time.sleep(_GRACE_SECONDS)

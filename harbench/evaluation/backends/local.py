@@ -114,7 +114,8 @@ class LocalWorkers:
         return max(1, min(self.slots, job.trials, fitting))
 
     def _run_in_room(self, job: Job[Result], slot: _Slot, is_unwanted: Callable[[], bool]) -> Outcome[Result]:
-        root, share = self._shared / str(next(self._numbers)), max(1, cores() // slot.at_once)
+        root, most = self._shared / str(next(self._numbers)), thread_limit() or cores()
+        threads = min(job.threads or max(1, cores() // slot.at_once), most)
         room = Room(
             root=root,
             shared=self._shared,
@@ -122,7 +123,8 @@ class LocalWorkers:
             task_folder=job.folder or root / "task",
             opened_ns=self._opened_ns,
             memory=max(1, self._memory // (self._jobs or 1)),
-            threads=min(job.threads or share, thread_limit() or cores()),
+            threads=threads,
+            cores=most if job.is_last else threads,
             device=self._device,
             turn=slot.turn if slot.at_once > 1 else None,
         )

@@ -23,6 +23,8 @@ _SAFE_TO_PRELOAD = (
     "harbench.models.",
     "harbench.baselines.",
 )
+# Otherwise glibc hands each of numpy's temporaries back to the system, and page faults take a tenth of a run.
+_ALLOCATOR = "glibc.malloc.mmap_threshold=8388608:glibc.malloc.trim_threshold=33554432:glibc.malloc.hugetlb=1"
 _KILLED = -9
 
 
@@ -110,7 +112,7 @@ def _start_worker(
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "harbench.evaluation.worker.main", mode, folder, *modules],
         stdin=requests,
-        env=os.environ | settings,
+        env={"GLIBC_TUNABLES": _ALLOCATOR} | os.environ | settings,
         start_new_session=True,  # Ctrl-C reaches harbench alone, which then stops its workers
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same, on Windows
     )

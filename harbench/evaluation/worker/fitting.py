@@ -4,7 +4,8 @@ import inspect
 import pickle
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -20,12 +21,14 @@ from harbench.evaluation.worker.room import Room, snapshot
 from harbench.evaluation.worker.testing import Embedded, answer, embed
 from harbench.hub import temporary
 from harbench.models import feature_cache
-from harbench.models.block_reading import as_wanted, takes_blocks
+from harbench.models.block_reading import as_wanted, is_plain, takes_blocks
 from harbench.models.bundle import Bundle
 from harbench.models.contract import Task
 from harbench.models.declared import Declared
 from harbench.models.groups import group_arguments
 from harbench.models.probe import pretrain
+
+_FORESTS = ("RandomForestClassifier", "ExtraTreesClassifier")
 
 
 class Trained(NamedTuple):
@@ -70,7 +73,8 @@ def fit(training: TrainingSet, queries: Sequence[Query], bundle: Bundle, room: R
         raise ModelError("This protocol needs adapt(X, y, task), which the model lacks.")
     groups = group_arguments(model, training.groups)
     _check_space(model, training, queries)
-    return Trained(model, task, declared, *_seconds(_prepared_call(model, "fit", training, **groups)))
+    with _trees_in_threads(model, room.cores):
+        return Trained(model, task, declared, *_seconds(_prepared_call(model, "fit", training, **groups)))
 
 
 def tested(
@@ -96,6 +100,19 @@ def _adapted_answer(model: Any, query: Query, few: TrainingSet, room: Room) -> A
     seed_everything(task.seed)
     seconds, _ = _seconds(_prepared_call(model, "adapt", few, task))
     return structs.replace(answer(model, _pickled(model), query, task, few.y), adapt_seconds=seconds)
+
+
+@contextmanager
+def _trees_in_threads(model: Any, cores: int) -> Iterator[None]:
+    """A forest grows the same trees on any number of cores. Its votes are then added on one, in order."""
+    last = model.steps[-1][1] if is_plain(model, "sklearn.pipeline", "Pipeline") else model
+    is_forest = any(is_plain(last, "sklearn.ensemble", name) for name in _FORESTS)
+    if not is_forest or last.n_jobs is not None:
+        yield
+        return
+    last.n_jobs = cores
+    yield
+    last.n_jobs = None
 
 
 def _in_room(task: Task, room: Room) -> Task:

@@ -28,6 +28,7 @@ class Job(Generic[Result]):
     work: Callable[[Bundle, Room], Result]  # called in a new process, in the bundle's own room
     folder: Path | None = None  # gets what the model writes. Without one, that is thrown away
     trials: int = 1  # how many of its command's could run at once, which then share the cores
+    is_last: bool = False  # no trial follows it, so the others' cores will fall idle
     threads: int | None = None  # to repeat an earlier fit. Otherwise it gets its share
     array_bytes: int = 0  # of its training windows, from which its need for memory is guessed
 

@@ -74,9 +74,15 @@ def _serve(requests: socket.socket) -> None:
     ctypes.CDLL(None).prctl(_ADOPT_ORPHANS, 1, 0, 0, 0)  # so as to see the model's own processes end
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     running: dict[int, socket.socket] = {}
+    alarm, bell = socket.socketpair()  # rings when a child ends
+    bell.setblocking(False)
+    signal.set_wakeup_fd(bell.fileno(), warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
     try:
         while True:
-            ready, _, _ = select.select([requests, *running.values()], [], [], 0.005 if running else None)
+            ready, _, _ = select.select([requests, alarm, *running.values()], [], [])
+            if alarm in ready:
+                alarm.recv(_LONGEST_REQUEST)
             for child, line in list(running.items()):
                 if line in ready or os.waitid(os.P_PID, child, os.WEXITED | os.WNOHANG | os.WNOWAIT):
                     status = _end(child)
@@ -89,7 +95,7 @@ def _serve(requests: socket.socket) -> None:
                 root, *modules = os.fsdecode(request).split("\0")
                 _preload(modules)
                 line = socket.socket(fileno=handles[0])
-                child = _fork(Path(root), [requests, line, *running.values()])
+                child = _fork(Path(root), [requests, alarm, bell, line, *running.values()])
                 running[child] = line
                 with suppress(OSError):
                     line.send(b"%d" % child)
@@ -103,7 +109,9 @@ def _fork(root: Path, sockets: Iterable[socket.socket]) -> int:
     if child := os.fork():
         return child
     os.setpgid(0, 0)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.set_wakeup_fd(-1)
+    for number in (signal.SIGTERM, signal.SIGCHLD):
+        signal.signal(number, signal.SIG_DFL)
     ctypes.CDLL(None).prctl(_DIE_WITH_PARENT, signal.SIGKILL, 0, 0, 0)
     for inherited in sockets:
         inherited.close()

@@ -38,6 +38,7 @@ class Room:
     opened_ns: int = 0  # when the command began
     memory: int = 1  # in bytes
     threads: int = 1
+    cores: int = 1  # those that it may use where their number cannot change a result
     device: str | None = None  # None leaves the choice to the model
     turn: int | None = None  # its number among the trials that run at once, if several may
 
