@@ -9,7 +9,8 @@ from pathlib import Path
 
 from harbench.datasets import registry
 from harbench.hub import inventory, store
-from harbench.reports.cards.catalogue import folder_text, may_be_pictured, picture_path
+from harbench.reports.cards.card import picture_path
+from harbench.reports.cards.catalogue import folder_text, may_be_pictured
 from harbench.reports.cards.facts import FACTS_FOLDER, facts_json
 from harbench.reports.cards.measures import measure
 from harbench.reports.plots import plot_dataset

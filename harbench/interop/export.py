@@ -16,7 +16,8 @@ from harbench.hub.staging import Staging, write_files
 from harbench.hub.stored import StoredDataset
 from harbench.interop.croissant import ROWS, croissant
 from harbench.reports.cards.card import card_markdown, card_sections
-from harbench.reports.cards.text import code, table
+from harbench.reports.cards.tables import table
+from harbench.reports.document import Block, Code
 from harbench.text import printable
 
 CARD = "README.md"
@@ -73,20 +74,22 @@ def _config_name(name: str) -> str:
 
 
 def _body(dataset: StoredDataset, tables: Mapping[str, Path]) -> str:
-    about = [
-        f"Its fingerprint is `{dataset.fingerprint}`. Times are nanoseconds from the start of a recording.",
-        table(
+    about: list[Block] = [
+        f"Its fingerprint is {dataset.fingerprint}. Times are nanoseconds from the start of a recording.",
+        *table(
             ["Configuration", "One row is"], [[_config_name(n), ROWS[n.partition(".")[0]]] for n in tables]
         ),
-        code(
-            'datasets.load_dataset("path/to/this/folder")  # the first stream, or the events\n'
-            'datasets.load_dataset("path/to/this/folder", "labels")',
+        Code(
+            [
+                'datasets.load_dataset("path/to/this/folder")  # the first stream, or the events',
+                'datasets.load_dataset("path/to/this/folder", "labels")',
+            ],
             "python",
         ),
-        "The split called `train` holds every row, and dividing those rows at random leaks. "
+        "The split called train holds every row, and dividing those rows at random leaks. "
         "For the frozen folds, bring the export into harbench:",
-        code(f"harbench fetch {dataset.id} --from path/to/this/folder"),
+        Code([f"harbench fetch {dataset.id} --from path/to/this/folder"]),
     ]
     sections = card_sections(dataset.description, dataset.manifest)
-    opening = {"": sections.pop(""), "This export": "\n\n".join(about)}
+    opening = {"": sections.pop(""), "This export": about}
     return card_markdown(dataset.description, opening | sections)

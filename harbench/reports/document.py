@@ -51,13 +51,14 @@ class Sentences:
 
 
 @dataclass(frozen=True)
-class Commands:
+class Code:
     lines: Sequence[str]
+    language: str = ""
 
 
 @dataclass(frozen=True)
-class Html:
-    markup: str  # safe as it is
+class Bullets:
+    items: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,8 @@ class Confusion:
 @dataclass(frozen=True)
 class Figure:
     title: str
-    svg: str
-    file: str = ""  # where Markdown finds it
+    svg: str = ""
+    file: str = ""  # where Markdown finds it, and the site too if there is no SVG
     caption: str = ""
 
 
@@ -84,13 +85,13 @@ class Section:
 
 @dataclass(frozen=True)
 class Group:
-    """On the site, blocks side by side, in small print, or sections as tabs. Markdown lists them."""
+    """On the site, blocks together, side by side, in small print, or as tabs. Markdown lists them."""
 
-    style: Literal["beside", "notes", "tabs"]
+    style: Literal["together", "beside", "notes", "tabs"]
     blocks: Sequence["Block"]
 
 
-Block = str | Sentences | Commands | Html | Table | Confusion | Figure | Section | Group
+Block = str | Sentences | Code | Bullets | Table | Confusion | Figure | Section | Group
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,7 @@ def test_an_interrupted_export_leaves_nothing(worn, tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(("owner", "step", "calls"), [(pq, "write_table", 3), (staging, "rename", 1 + 3)])
+@pytest.mark.parametrize(("owner", "step", "calls"), [(pq, "write_table", 3), (staging, "rename", 3)])
 def test_a_killed_export_leaves_no_partial_file_and_can_be_repeated(worn, tmp_path, owner, step, calls):
     def killed():
         original, count = getattr(owner, step), itertools.count(1)
@@ -120,6 +120,6 @@ def test_a_killed_export_leaves_no_partial_file_and_can_be_repeated(worn, tmp_pa
     process.join()
     assert process.exitcode == 9 and not (tmp_path / "harbench.json").exists()
     whole = [pq.read_table(path) for path in tmp_path.glob("*.parquet")]
-    assert len(whole) == (calls - 1 if step == "rename" else 0)  # the first rename commits them
+    assert bool(whole) == (step == "rename")
     written = export(worn, tmp_path)
     assert set(tmp_path.iterdir()) == {*written, tmp_path / "notes.txt"}

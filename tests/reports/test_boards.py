@@ -135,7 +135,7 @@ def test_submitted_text_stays_text_everywhere(bench):
     bench.submit(made("plain"))
     bench.run("leaderboard", "--site", "site")
     for name, content in (tree("site") | tree()).items():
-        assert name.endswith((".json", ".png")) or not re.search(b'<img(?! src="pictures/)|\x1b', content), (
+        assert name.endswith((".json", ".png")) or not re.search(b'<img(?! src="../cards/pictures/)|\x1b', content), (
             name
         )
     ElementTree.parse("leaderboards/heatmap.svg")

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from harbench.datasets import registry
 from harbench.hub.convert import write_tables
-from harbench.reports.cards.card import best_card, card_sections, dataset_card
-from harbench.reports.cards.catalogue import folder_text, may_be_pictured, picture_path
+from harbench.reports.cards.card import best_card, card_sections, dataset_card, picture_path
+from harbench.reports.cards.catalogue import folder_text, may_be_pictured
 from harbench.reports.cards.facts import FACTS_FOLDER, shipped_facts
+from harbench.reports.markdown import markdown_blocks
 from harbench.schema import Download, SlidingTask, Source
 from harbench.schema.description import CHECKED_ON
 from tests.support import data
@@ -23,6 +24,10 @@ PICTURES = {path.relative_to(CARDS).as_posix() for path in CARDS.glob("pictures/
 
 def committed(name):
     return (CARDS / f"{name}.md").read_text(encoding="utf-8")
+
+
+def sections_of(*copy):
+    return {heading: markdown_blocks(blocks) for heading, blocks in card_sections(*copy).items()}
 
 
 def generated_copy(name, folder):
@@ -55,7 +60,7 @@ def test_the_catalogue_leads_to_every_card():
 
 def test_each_card_says_what_was_checked_and_whose_copy_a_source_is():
     for description in DESCRIPTIONS:
-        sections = card_sections(description)
+        sections = sections_of(description)
         assert f"checked on {CHECKED_ON[description.checked_on]}.**" in sections[""]
         owners = re.findall(r"^\| (The publisher|A third party's copy) \|", sections["Sources"], re.MULTILINE)
         assert [owner != "The publisher" for owner in owners] == [s.third_party for s in description.sources]
@@ -77,7 +82,7 @@ def test_an_excerpt_never_replaces_the_figures_of_the_complete_data(tmp_path):
 @pytest.mark.parametrize("name", ["hapt", "pamap2"])
 def test_an_excerpts_figures_are_called_its_own(name, tmp_path):
     description, excerpt = registry.converter(name).description, generated_copy(name, tmp_path)
-    sections = card_sections(description, excerpt)
+    sections = sections_of(description, excerpt)
     content = sections["Content in this copy"]
     assert "not of the dataset" in content and "measured on the complete data" not in content
     assert f"| rows of imu | 3,600 | {description.published.rows['imu']:,} |" in content

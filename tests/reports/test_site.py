@@ -35,7 +35,7 @@ def test_every_dataset_has_a_page_with_its_card_picture_and_boards(site):
     hapt, pamap2 = ((site / f"cards/{name}.html").read_text("utf-8") for name in ("hapt", "pamap2"))
     assert "<h3>Licence</h3>" in hapt and any(row.startswith("1 svm") for row in rows_in(hapt))
     assert any(row.startswith("hapt:cross from dsads cross 3") for row in rows_in(hapt))
-    assert 'src="pictures/pamap2.png"' in pamap2 and "No model has a result" in pamap2
+    assert 'src="../cards/pictures/pamap2.png"' in pamap2 and "No model has a result" in pamap2
 
 
 def test_a_rebuild_removes_only_its_own_pages_and_links_a_manual_that_is_there(bench, site):

@@ -1,20 +1,24 @@
-"""A dataset's card, as Markdown. It needs no table, and no heavy library."""
+"""A dataset's card. It needs no table, and no heavy library."""
 
-from collections.abc import Iterator, Mapping
-from urllib.parse import quote
+from collections.abc import Iterator
 
 from harbench.hub.counts import explained_differences
 from harbench.hub.manifest import Manifest
 from harbench.reports.cards import sections as section
 from harbench.reports.cards.facts import Facts, manifest_facts, shipped_facts
-from harbench.reports.cards.text import code, paragraph, table
-from harbench.reports.markdown import escape
+from harbench.reports.cards.tables import table
+from harbench.reports.document import Block, Cell, Code, Figure, Page, Section, Sentences
+from harbench.reports.markdown import markdown_page
 from harbench.schema import Counts, Description
 from harbench.schema.description import CHECKED_ON
 
+FOLDER = "cards"
+
+Sections = dict[str, list[Block]]  # by heading. The opening has none
+
 
 def dataset_card(description: Description, manifest: Manifest | None = None) -> str:
-    """The card of the dataset, or with a manifest, of that copy."""
+    """The Markdown of the dataset's card, or with a manifest, of that copy's."""
     return card_markdown(description, card_sections(description, manifest))
 
 
@@ -25,25 +29,22 @@ def best_card(description: Description, manifest: Manifest | None) -> str:
 
 
 def card_title(description: Description) -> str:
-    return description.id + f": {description.title}" * (description.title != description.id)
+    return description.id if description.title == description.id else f"{description.id}: {description.title}"
 
 
-def card_markdown(description: Description, sections: Mapping[str, str]) -> str:
-    blocks = [f"## {heading}\n\n{text}" if heading else text for heading, text in sections.items()]
-    return "\n\n".join([f"# {escape(card_title(description))}", *blocks]) + "\n"
+def card_markdown(description: Description, sections: Sections) -> str:
+    blocks = [*sections[""], *(Section(heading, own) for heading, own in sections.items() if heading)]
+    return markdown_page(Page(f"{FOLDER}/{description.id}", card_title(description), blocks))
 
 
-def card_sections(
-    description: Description, manifest: Manifest | None = None, *, picture: str = ""
-) -> dict[str, str]:
-    """Markdown by heading. The opening has none. `picture` is a relative path."""
+def card_sections(description: Description, manifest: Manifest | None = None) -> Sections:
     facts = shipped_facts(description)
     if manifest and (manifest.imported or facts is None or facts.fingerprint != manifest.fingerprint):
         facts = manifest_facts(manifest)
     whole = manifest is None or manifest.is_ranked(description)
     of_copy = "" if whole else " in this copy"
     sections = {
-        "": _opening(description, manifest, picture),
+        "": _opening(description, manifest),
         f"Content{of_copy}": _content(description, facts, manifest),
         "Licence": section.licence(description),
         "Citation": section.citation(description),
@@ -57,31 +58,34 @@ def card_sections(
         f"Audit findings{of_copy}": section.audit(facts) if facts else (),
         f"Repairs{of_copy}": section.repairs(facts) if facts else (),
     }
-    texts = {heading: "\n\n".join(filter(None, blocks)) for heading, blocks in sections.items()}
-    return {heading: text for heading, text in texts.items() if text}
+    filled = {heading: list(filter(None, blocks)) for heading, blocks in sections.items()}
+    return {heading: blocks for heading, blocks in filled.items() if blocks or not heading}
 
 
-def picture_markdown(description: Description, path: str) -> str:
-    return f"![A labelled stretch of {escape(description.id)}]({quote(path)})"
+def picture_path(description: Description) -> str:
+    """Within the folder of cards."""
+    return f"pictures/{description.id}.png"
 
 
-def _opening(description: Description, manifest: Manifest | None, picture: str) -> Iterator[str]:
-    yield paragraph(description.summary)
+def picture(description: Description) -> Figure:
+    return Figure(f"A labelled stretch of {description.id}", file=f"{FOLDER}/{picture_path(description)}")
+
+
+def _opening(description: Description, manifest: Manifest | None) -> Iterator[Block]:
+    yield description.summary
     if not (manifest and manifest.imported):
-        checked = f"**The converter was checked on {CHECKED_ON[description.checked_on]}.**"
-        yield f"{checked} {escape(description.checked_note)}".strip()
-        yield code(f"harbench fetch {description.id}")
-    if picture:
-        yield picture_markdown(description, picture)
+        checked = f"The converter was checked on {CHECKED_ON[description.checked_on]}."
+        yield Sentences([Cell(checked, strong=True), f" {description.checked_note}".rstrip()])
+        yield Code([f"harbench fetch {description.id}"])
 
 
-def _content(description: Description, facts: Facts | None, manifest: Manifest | None) -> Iterator[str]:
+def _content(description: Description, facts: Facts | None, manifest: Manifest | None) -> Iterator[Block]:
     if manifest and manifest.imported:
         yield "This dataset was imported. It is never ranked."
     elif manifest and not manifest.is_ranked(description):
-        yield (
-            "**This copy is unranked: it may be an excerpt or an edit.** The measured figures on this card "
-            "are those of this copy, not of the dataset."
+        warning = Cell("This copy is unranked: it may be an excerpt or an edit.", strong=True)
+        yield Sentences(
+            [warning, " The measured figures on this card are those of this copy, not of the dataset."]
         )
     elif facts:
         yield "The figures on this card were measured on the complete data."
@@ -90,11 +94,11 @@ def _content(description: Description, facts: Facts | None, manifest: Manifest |
     published = _amounts(description.published)
     measured = _amounts(facts) if facts else {}
     rows = ([what, measured.get(what), published.get(what)] for what in measured | published)
-    yield table(["Count", "Measured", "Expected"], rows)
+    yield from table(["Count", "Measured", "Expected"], rows)
     if manifest and manifest.matched:
-        yield from map(paragraph, explained_differences(description.published, manifest))
+        yield from explained_differences(description.published, manifest)
     if facts:
-        yield paragraph(f"Fingerprint: {facts.fingerprint}")
+        yield f"Fingerprint: {facts.fingerprint}"
 
 
 def _amounts(counts: Counts | Facts) -> dict[str, int]:

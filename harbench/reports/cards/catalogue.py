@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from harbench.reports.cards.card import card_markdown, card_sections
+from harbench.reports.cards.card import FOLDER, Sections, card_markdown, card_sections, picture, picture_path
 from harbench.reports.cards.facts import shipped_facts
+from harbench.reports.document import Cell, Sentences
 from harbench.reports.markdown import escape
 from harbench.schema import Description
 from harbench.schema.description import CHECKED_ON
@@ -29,10 +30,6 @@ _INTRODUCTION = """\
 """
 
 
-def picture_path(description: Description) -> str:
-    return f"pictures/{description.id}.png"
-
-
 def may_be_pictured(description: Description) -> bool:
     """A picture shows some of the data, so terms that speak of redistribution rule one out."""
     return "distribut" not in description.licence.lower()
@@ -43,13 +40,17 @@ def folder_text(descriptions: Sequence[Description], pictures: Collection[str]) 
     groups = _groups(descriptions)
     files = {"README.md": _catalogue(groups)}
     for group in groups:
-        full: dict[str, str] = {}
+        full: Sections = {}
         for description in group:
-            picture = picture_path(description)
-            sections = card_sections(description, picture=picture if picture in pictures else "")
-            own = {key: text for key, text in sections.items() if key in _ALWAYS or full.get(key) != text}
+            sections = card_sections(description)
+            if picture_path(description) in pictures:
+                sections[""].append(picture(description))
+            own = {
+                key: blocks for key, blocks in sections.items() if key in _ALWAYS or full.get(key) != blocks
+            }
             if own != sections:
-                own["The rest"] = f"All else is as on the card of [{group[0].id}]({group[0].id}.md)."
+                first = Cell(group[0].id, page=f"{FOLDER}/{group[0].id}")
+                own["The rest"] = [Sentences(["All else is as on the card of ", first, "."])]
             files[f"{description.id}.md"] = card_markdown(description, own)
             full = full or sections
     return files

@@ -1,11 +1,12 @@
-"""The sections of a card. Each gives blocks of Markdown, and none if it has nothing to say."""
+"""The sections of a card. Each gives blocks, and none if it has nothing to say."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from harbench.hub.pins import has_checksum, pins_content
 from harbench.reports.cards.facts import Facts, TaskFacts, task_digest
-from harbench.reports.cards.text import Value, bullets, code, link, paragraph, table
+from harbench.reports.cards.tables import Value, link, table
+from harbench.reports.document import Block, Bullets, Code, Table
 from harbench.schema import (
     Channel,
     ClipTask,
@@ -23,19 +24,20 @@ from harbench.schema.vocabulary import CROSS_CLASSES
 from harbench.text import counted, listed, readable_size
 
 
-def licence(description: Description) -> Iterator[str]:
-    yield paragraph(description.licence)
+def licence(description: Description) -> Iterator[Block]:
+    yield description.licence
 
 
-def citation(description: Description) -> Iterator[str]:
-    yield paragraph(description.citation)
-    yield description.bibtex and code(description.bibtex, "bibtex")
+def citation(description: Description) -> Iterator[Block]:
+    yield description.citation
+    if description.bibtex:
+        yield Code(description.bibtex.splitlines(), "bibtex")
 
 
-def sources(description: Description) -> Iterator[str]:
+def sources(description: Description) -> Iterator[Block]:
     if len(description.sources) > 1:
         yield "They are tried in this order."
-    yield table(["From", "Address", "Files", "Size", "Checksums"], map(_source, description.sources))
+    yield from table(["From", "Address", "Files", "Size", "Checksums"], map(_source, description.sources))
     if any(source.downloads for source in description.sources):
         yield "A download without a matching checksum " + (
             "is refused unless its content is the pinned one."
@@ -59,7 +61,7 @@ def _source(source: Source) -> list[Value]:
     ]
 
 
-def channels(description: Description, facts: Facts | None) -> Iterator[str]:
+def channels(description: Description, facts: Facts | None) -> Iterator[Block]:
     alike: defaultdict[tuple[Value, ...], list[str]] = defaultdict(list)
     for channel in (*description.channels, *(facts.found_channels if facts else ())):
         alike[_kind(channel)].append(channel.name)
@@ -67,7 +69,7 @@ def channels(description: Description, facts: Facts | None) -> Iterator[str]:
         yield "The sensors are read from the files."
     where = "Room" if description.modality == "home" else "Placement"
     rows = ([stream, listed(names), *rest] for (stream, *rest), names in alike.items())
-    yield table(["Stream", "Channels", "Quantity", "Unit", where, "Rate"], rows)
+    yield from table(["Stream", "Channels", "Quantity", "Unit", where, "Rate"], rows)
 
 
 def _kind(channel: Channel) -> tuple[Value, ...]:
@@ -76,7 +78,7 @@ def _kind(channel: Channel) -> tuple[Value, ...]:
     return channel.stream, channel.quantity + gravity, channel.unit, channel.placement, rate
 
 
-def tasks(description: Description, facts: Facts | None) -> Iterator[str]:
+def tasks(description: Description, facts: Facts | None) -> Iterator[Block]:
     cut = _cut_tasks(description, facts)
     rows: list[list[Value]] = []
     for task in description.tasks:
@@ -85,7 +87,7 @@ def tasks(description: Description, facts: Facts | None) -> Iterator[str]:
         limits += [f"without subject {listed(task.without_subjects)}"] if task.without_subjects else []
         rows.append(
             [
-                task.name + " (default)" * task.default,
+                f"{task.name} (default)" if task.default else task.name,
                 task.version,
                 "; ".join([_example(task), *limits]),
                 listed(task.channels, 6),
@@ -93,20 +95,23 @@ def tasks(description: Description, facts: Facts | None) -> Iterator[str]:
                 sum(own.examples.values()) if own else None,
             ]
         )
-    yield table(["Task", "Version", "One example", "Channels", "Shape", "Examples"], rows)
+    yield from table(["Task", "Version", "One example", "Channels", "Shape", "Examples"], rows)
     by_classes = defaultdict(list)
     for task in description.tasks:
         if task.classes and task.name not in cut:
             null = [task.null_class] if task.null_class and task.null_class not in task.classes else []
             by_classes[(*task.classes, *null)].append(task.name)
-    yield bullets(f"Classes of {', '.join(names)}: {', '.join(own)}." for own, names in by_classes.items())
+    if by_classes:
+        yield Bullets(
+            [f"Classes of {', '.join(names)}: {', '.join(own)}." for own, names in by_classes.items()]
+        )
 
 
 def _example(task: TaskSpec) -> str:
     match task:
         case SlidingTask():
             rate = f" at {task.rate:g} Hz" if task.rate else ""
-            label = ", labelled at its end" * task.label_at_end
+            label = ", labelled at its end" if task.label_at_end else ""
             person = f", labelled with the person's {task.predicts}" if isinstance(task, PersonTask) else ""
             return f"{task.seconds:g} s{rate}, every {task.hop:g} s{label}{person}"
         case ClipTask():
@@ -117,7 +122,8 @@ def _example(task: TaskSpec) -> str:
         case MinuteTask():
             return f"the last {task.bins} bins of {task.bin_seconds:g} s"
         case EventTask():
-            return f"the last {task.events} events" + f", every {task.hop} events" * (task.hop > 1)
+            hop = f", every {task.hop} events" if task.hop > 1 else ""
+            return f"the last {task.events} events{hop}"
 
 
 def _cut_tasks(description: Description, facts: Facts | None) -> dict[str, TaskFacts]:
@@ -128,7 +134,7 @@ def _cut_tasks(description: Description, facts: Facts | None) -> dict[str, TaskF
     }
 
 
-def classes(description: Description, facts: Facts | None) -> Iterator[str]:
+def classes(description: Description, facts: Facts | None) -> Iterator[Block]:
     if facts is None:
         published = description.published.intervals
         names = dict.fromkeys([*published, *description.canonical])
@@ -137,18 +143,20 @@ def classes(description: Description, facts: Facts | None) -> Iterator[str]:
             yield "The files decide which labels there are."
         if rows:
             yield "Only labels with a shared name or an expected count are listed here."
-        yield table(["Label", "Shared name", "Expected intervals"], rows)
+        yield from table(["Label", "Shared name", "Expected intervals"], rows)
         return
     cut = _cut_tasks(description, facts)
     tracks = {task.track for task in description.tasks if task.name in cut}
     for track in dict.fromkeys([*facts.audit.intervals, *sorted(tracks)]):
         if len(facts.audit.intervals) > 1:
-            yield paragraph(f"On the track {track}:")
+            yield f"On the track {track}:"
         own = {t.name: cut[t.name].examples for t in description.tasks if t.track == track and t.name in cut}
-        yield _track(description, facts, track, own)
+        yield from _track(description, facts, track, own)
 
 
-def _track(description: Description, facts: Facts, track: str, examples: dict[str, dict[str, int]]) -> str:
+def _track(
+    description: Description, facts: Facts, track: str, examples: dict[str, dict[str, int]]
+) -> Iterator[Table]:
     intervals, seconds = facts.audit.intervals.get(track, {}), facts.audit.seconds.get(track, {})
     names = [name for own in examples.values() for name in own] + sorted(intervals, key=natural_key)
     rows: list[list[Value]] = [
@@ -166,24 +174,24 @@ def _track(description: Description, facts: Facts, track: str, examples: dict[st
     )
 
 
-def splits(description: Description, facts: Facts | None) -> Iterator[str]:
+def splits(description: Description, facts: Facts | None) -> Iterator[Block]:
     unit = description.grouped_by
-    yield f"A split keeps each {unit} on one side." + (
-        " The data does not say who is who, so one person may be on both sides."
-        * (unit in ("recording", "condition"))
-    )
+    rule = f"A split keeps each {unit} on one side."
+    if unit in ("recording", "condition"):
+        rule += " The data does not say who is who, so one person may be on both sides."
+    yield rule
     by_folds = defaultdict(list)
     for name, own in _cut_tasks(description, facts).items():
         by_folds[tuple(_fold(fold, unit) for fold in own.folds)].append(name)
     for folds, names in by_folds.items():
-        yield paragraph(f"The folds of the protocol self, for {', '.join(names)}:")
-        yield table(["Fold", f"Tested {unit}s"], enumerate(folds, 1))
+        yield f"The folds of the protocol self, for {', '.join(names)}:"
+        yield from table(["Fold", f"Tested {unit}s"], enumerate(folds, 1))
     if description.official_split is None:
         yield "There is no official split."
         return
     sides = sorted((facts.official if facts else {}).items(), reverse=True)
     sizes = " and ".join(f"{count:,} {side}" for side, count in sides)
-    yield paragraph(f"Official split: {description.official_split}" + f" Recordings: {sizes}." * bool(sides))
+    yield f"Official split: {description.official_split}" + (f" Recordings: {sizes}." if sides else "")
 
 
 def _fold(groups: Sequence[str], unit: str) -> str:
@@ -192,9 +200,9 @@ def _fold(groups: Sequence[str], unit: str) -> str:
     return listed(groups)
 
 
-def cross_view(description: Description) -> Iterator[str]:
+def cross_view(description: Description) -> Iterator[Block]:
     if views := description.cross_views:
-        yield table(
+        yield from table(
             ["Name", "Protocols", "Channels", "Conditions"],
             (
                 [
@@ -208,7 +216,7 @@ def cross_view(description: Description) -> Iterator[str]:
         )
         mapped = {own: to for view in views.values() for own, to in view.classes.items()}
         labels = {name: [own for own, to in mapped.items() if to == name] for name in CROSS_CLASSES}
-        yield table(["Class", "Labels"], ([name, ", ".join(own)] for name, own in labels.items() if own))
+        yield from table(["Class", "Labels"], ([name, ", ".join(own)] for name, own in labels.items() if own))
     elif description.modality == "home":
         yield (
             "cross-home compares homes by room and by the labels' shared names."
@@ -218,16 +226,17 @@ def cross_view(description: Description) -> Iterator[str]:
     else:
         yield "It does not join the cross view."
     if others := description.shares_recordings_with:
-        yield paragraph(f"It shares recordings with {listed(others)}, so they are never source and target.")
+        yield f"It shares recordings with {listed(others)}, so they are never source and target."
 
 
-def defects(description: Description) -> Iterator[str]:
-    yield bullets(description.defects)
+def defects(description: Description) -> Iterator[Block]:
+    if description.defects:
+        yield Bullets(description.defects)
 
 
-def audit(facts: Facts) -> Iterator[str]:
+def audit(facts: Facts) -> Iterator[Block]:
     streams = facts.audit.streams
-    yield table(
+    yield from table(
         ["Stream", "Rows", "Nominal rate", "Measured rate", "Gaps", "Missing"],
         (
             [
@@ -242,7 +251,7 @@ def audit(facts: Facts) -> Iterator[str]:
         ),
     )
     duplicates = [f"{copy} = {first}" for copy, first in facts.audit.duplicates.items()]
-    once = " Tasks count each once, so no split divides them." * bool(duplicates)
+    once = " Tasks count each once, so no split divides them." if duplicates else ""
     findings = [f"Duplicate recordings: {listed(duplicates, 8) or 'none'}.{once}"]
     if streams:
         dead = {name: count for own in streams.values() for name, count in own.dead.items()}
@@ -251,7 +260,7 @@ def audit(facts: Facts) -> Iterator[str]:
         saturated = [f"{name} {_share(stuck[name])}" for name in _worst_first(stuck)]
         findings.append(f"Channels that never change: {listed(constant, 8) or 'none'}.")
         findings.append(f"Channels often at their lowest or highest value: {listed(saturated, 8) or 'none'}.")
-    yield bullets(findings)
+    yield Bullets(findings)
 
 
 def _worst_first(amounts: Mapping[str, float]) -> list[str]:
@@ -262,5 +271,7 @@ def _share(share: float) -> str:
     return "under 0.01%" if 0 < share < 0.0001 else f"{share:.2%}" if share else "none"
 
 
-def repairs(facts: Facts) -> Iterator[str]:
-    yield table(["What the converter met", "Count"], facts.repairs.items()) or "None were needed."
+def repairs(facts: Facts) -> Iterator[Block]:
+    yield from table(["What the converter met", "Count"], facts.repairs.items())
+    if not facts.repairs:
+        yield "None were needed."

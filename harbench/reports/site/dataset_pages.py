@@ -1,19 +1,14 @@
 """A page for each dataset, with its card, picture and boards."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache
-
-from markdown_it import MarkdownIt
 
 from harbench.leaderboard.boards import Board
 from harbench.leaderboard.suites import SUITES
 from harbench.protocols.within import SELF
 from harbench.reports import links
-from harbench.reports.cards.card import card_sections, card_title, picture_markdown
-from harbench.reports.cards.catalogue import picture_path
-from harbench.reports.document import Block, Cell, Commands, Group, Html, Page, Section, Sentences, linked
+from harbench.reports.cards.card import card_sections, card_title, picture, picture_path
+from harbench.reports.document import Block, Cell, Code, Group, Page, Section, Sentences, linked
 from harbench.reports.site.board_pages import LEGEND, board_blocks, boards_index
 from harbench.reports.site.dataset_index import dataset_index, placements
 from harbench.schema import Description
@@ -32,11 +27,11 @@ def dataset_pages(
     yield dataset_index(descriptions, tested)
     for one in descriptions:
         card = card_sections(one)
-        picture = [picture_markdown(one, picture_path(one))] * (picture_path(one) in pictures)
-        opening = Group("beside", [*map(_html, [card.pop(""), *picture])])
+        figures = [picture(one)] if picture_path(one) in pictures else []
+        opening = Group("beside", [Group("together", card.pop("")), *figures])
         tabs = [
             Section("Results", list(_results(one.id, tested[one.id], trained[one.id])), anchor="results"),
-            Section("Card", [Section(title, [_html(text)]) for title, text in card.items()], anchor="card"),
+            Section("Card", [Section(title, own) for title, own in card.items()], anchor="card"),
         ]
         blocks: list[Block] = [opening, Group("tabs", tabs if tested[one.id] else tabs[::-1])]
         keywords = " ".join([one.summary, one.modality, one.family or "", *placements(one)])
@@ -48,7 +43,7 @@ def _results(name: str, tested: Sequence[Board], trained: Sequence[Board]) -> It
         yield Sentences(["The suites that use it: ", *linked(map(links.suite_cell, suites)), "."])
     if not tested:
         yield "No model has a result on this dataset yet. To score one:"
-        yield Commands([f"harbench evaluate my_model.py -d {name}"])
+        yield Code([f"harbench evaluate my_model.py -d {name}"])
     if own := [board for board in tested if board.key.protocol == SELF.name and not board.key.superseded]:
         for board in own:
             page = Cell("This board's page", page=links.board_page(board.key))
@@ -61,13 +56,3 @@ def _results(name: str, tested: Sequence[Board], trained: Sequence[Board]) -> It
         )
     if trained:
         yield Section("Boards that train on it", boards_index(trained), folded=True)
-
-
-def _html(markdown: str) -> Html:
-    """A card's own links are to other cards."""
-    return Html(re.sub(r'(<a href="\w+)\.md"', r'\1.html"', _parser().render(markdown)))
-
-
-@cache
-def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark", {"html": False}).enable("table")

@@ -10,8 +10,8 @@ from harbench.reports import links
 from harbench.reports.document import (
     Block,
     Cell,
+    Code,
     Column,
-    Commands,
     Group,
     Page,
     Section,
@@ -49,7 +49,7 @@ def front_page(boards: Sequence[Board], standings: Standings) -> Page:
         "A model is a Python file whose build(task) returns anything with fit and predict, or a torch "
         "module. Run this in your fork of harbench, and then open a pull request."
     )
-    opening = [Section("What it is", [_ABOUT, _SUITES]), Section("Get on the board", [how, Commands(_STEPS)])]
+    opening = [Section("What it is", [_ABOUT, _SUITES]), Section("Get on the board", [how, Code(_STEPS)])]
     by_key = {board.key: board for board in boards}
     tabs = [
         Section(one.name, list(_tab(one, own, by_key)), anchor=one.name) for one, own in standings.items()
@@ -91,7 +91,7 @@ def _tab(
         yield Group("notes", [*developed, " ".join([places, *_machines(costs)]), *LEGEND.blocks])
     else:
         yield "No model has run all of this suite yet. To be the first:"
-        yield Commands([f"harbench evaluate my_model.py --suite {suite.name}"])
+        yield Code([f"harbench evaluate my_model.py --suite {suite.name}"])
     if partial:
         table = _with_places(suite_table(suite, partial), suite, partial, boards)
         yield Section(f"{counted(len(partial), 'model')} with only some of its runs", [table], folded=True)

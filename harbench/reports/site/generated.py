@@ -34,7 +34,7 @@ def stale_files(root: Path, boards: Sequence[Board]) -> Stale:
     ]
     return Stale(
         {name: content for name, content in files.items() if _read(root / name) != content},
-        _readme(root, markdown_blocks(headline(standings), f"{root.resolve().name}/")),
+        _readme(root, markdown_blocks(headline(standings))),
         [path for path in earlier if path.relative_to(root).as_posix() not in files],
     )
 

@@ -13,7 +13,7 @@ from harbench.leaderboard.published import published_folder
 from harbench.leaderboard.suite_scores import all_standings
 from harbench.leaderboard.suites import SUITES
 from harbench.reports import links
-from harbench.reports.cards.catalogue import picture_path
+from harbench.reports.cards.card import picture_path
 from harbench.reports.document import Page
 from harbench.reports.site.board_pages import board_pages
 from harbench.reports.site.dataset_pages import dataset_pages
