@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -226,3 +227,29 @@ def test_two_commands_never_share_or_delete_a_task_folder(easy, code, tmp_path):
     assert [path.relative_to(path.parents[1]).as_posix() for path in code.glob("results/trials/*/*/*")] == [
         "fold-0/slow.txt"
     ]
+
+
+def test_load_or_train_gets_the_honest_score_even_beside_a_leftover_checkpoint(code):
+    body = """
+        import os, joblib
+        from sklearn.neighbors import KNeighborsClassifier
+        def summary(X):
+            return np.c_[X.mean(2), X.std(2)]
+        class Model:
+            def fit(self, X, y):
+                if not os.path.exists("model.joblib"):
+                    joblib.dump(KNeighborsClassifier(1).fit(summary(X), y), "model.joblib")
+                self.fitted = joblib.load("model.joblib")
+            def predict(self, X):
+                return self.fitted.predict(summary(X))
+        model = Model()
+    """
+    path = model_file(code, body)
+    (first,) = harbench.evaluate(path, "shoulder_watch", out="out")
+    shutil.copy(next(code.glob("out/trials/*/fold-0/model.joblib")), code)
+    with pytest.raises(harbench.HarbenchError, match=r"Write files = \[\] in mine\.py"):
+        harbench.evaluate(path, "shoulder_watch")
+    path.write_text(path.read_text() + "\nfiles = []\n")
+    (second,) = harbench.evaluate(path, "shoulder_watch")
+    for record in (first, second):
+        assert record.ranked and record.metrics["macro_f1"] == pytest.approx(0.757, abs=0.0005)

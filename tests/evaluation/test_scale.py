@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -154,3 +155,10 @@ def test_a_gpu_that_is_not_there_is_refused(easy, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     with pytest.raises(harbench.HarbenchError, match="finds no cuda device"):
         harbench.evaluate("cnn", device="cuda")
+
+
+def test_a_forest_on_idle_cores_answers_as_on_one(noise, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    forest = make_pipeline(Features(), ExtraTreesClassifier(10))
+    (one,), (two,) = (harbench.evaluate(forest, jobs=jobs) for jobs in (1, 2))
+    assert harbench.predictions(one).equals(harbench.predictions(two))

@@ -135,9 +135,9 @@ def test_submitted_text_stays_text_everywhere(bench):
     bench.submit(made("plain"))
     bench.run("leaderboard", "--site", "site")
     for name, content in (tree("site") | tree()).items():
-        assert name.endswith((".json", ".png")) or not re.search(b'<img(?! src="../cards/pictures/)|\x1b', content), (
-            name
-        )
+        assert name.endswith((".json", ".png")) or not re.search(
+            b'<img(?! src="../cards/pictures/)|\x1b', content
+        ), name
     ElementTree.parse("leaderboards/heatmap.svg")
     rows = csv.DictReader(io.StringIO(bench.run("leaderboard", "--format", "csv", "--protocol", "self")))
     assert {row["Model"] for row in rows} == {f"'{HOSTILE}", "plain"}
