@@ -56,7 +56,7 @@ class NewWindows:
 
 def check_servable(expects: Input) -> None:
     if expects.hop is None:
-        instead = " For falls, save one under --protocol stream." * (expects.kind == "peak")
+        instead = " For falls, save one under --protocol stream." if expects.kind == "peak" else ""
         raise HarbenchError(
             f"This model {_NOT_SERVED.get(expects.kind, 'takes no sliding windows')}, and predict slides a "
             f"window along a worn sensor's signal. Use a model of a sliding task.{instead}"

@@ -208,7 +208,7 @@ def _restore(name: str, folder: Path) -> None:
     if registered:
         description = registry.converter(name).description
         if export.imported or export.description.id != name:
-            kind = "the imported dataset " * export.imported
+            kind = "the imported dataset " if export.imported else ""
             raise DataError(f"{folder} is an export of {kind}{export.description.id}, not of {name}.")
         if export.description.converter_version != description.converter_version and (
             export.fingerprint != description.fingerprint

@@ -33,7 +33,7 @@ def can_embed(model: Any) -> bool:
 def pretrain(model: Any, X: Floats | LazyWindows, groups: Names) -> None:
     if hasattr(model, "pretrain"):
         takes_groups = len(inspect.signature(model.pretrain).parameters) > 1
-        model.pretrain(as_wanted(X, model, "pretrain"), *[groups] * takes_groups)
+        model.pretrain(as_wanted(X, model, "pretrain"), *([groups] if takes_groups else []))
 
 
 def embeddings(model: Any, X: Floats | LazyWindows) -> Floats:
@@ -53,7 +53,7 @@ def _checked(returned: Any, count: int) -> Floats:
     values = np.asarray(returned.detach().cpu().float() if hasattr(returned, "detach") else returned)
     if values.ndim != 2 or len(values) != count or not values.size or values.dtype.kind not in "biuf":
         found = "None" if returned is None else f"{values.dtype} of shape {values.shape}"
-        hint = " Pool it over time first, as with mean(axis=...)." * (values.ndim > 2)
+        hint = " Pool it over time first, as with mean(axis=...)." if values.ndim > 2 else ""
         raise ModelError(f"embed returned {found}, and must return numbers ({count}, features).{hint}")
     with np.errstate(over="ignore"):
         narrow: Floats = values.astype(np.float32)

@@ -43,7 +43,7 @@ def swept(grids: Sequence[Grid]) -> list[str]:
 
 def draw_curves(grids: Sequence[Grid], name: str) -> Figure:
     panels = {
-        grid.heading(column) + grid.shared_setting + f", {grid.protocol}" * (len(grids) > 1): [
+        grid.heading(column) + grid.shared_setting + (f", {grid.protocol}" if len(grids) > 1 else ""): [
             _point(block, score, name) for block, score in grid.cells(column)
         ]
         for grid in grids
@@ -66,7 +66,7 @@ def draw_curves(grids: Sequence[Grid], name: str) -> Figure:
     for number, (title, points) in enumerate(panels.items()):
         axes = figure.add_subplot(down, across, number + 1)
         axes.set(title=printable(title), xlabel=_AXIS_NAMES.get(name, name))
-        axes.set_ylabel(f"{label(grids[0].metric)} (95% interval)" * (number % across == 0))
+        axes.set_ylabel(f"{label(grids[0].metric)} (95% interval)" if number % across == 0 else "")
         axes.grid(axis="y", color="0.92")
         handles |= _draw_panel(axes, points, values, styles)
     names = sorted(handles, key=lambda name: name == _FEWER)
@@ -95,7 +95,7 @@ def _point(block: Block, score: Score, name: str) -> _Point:
         conditions |= {} if has_x else {name: "standard"}
     else:
         has_x, x = name in params, params.pop(name, None)
-    model = structs.replace(record, params=params).label + " †" * bool(score.apart_because)
+    model = structs.replace(record, params=params).label + (" †" if score.apart_because else "")
     return _Point(with_settings(model, conditions), score, x, has_x)
 
 
@@ -119,13 +119,13 @@ def _draw_panel(
             axes.fill_between(x, low, high, color=style["color"], alpha=0.15, linewidth=0)
         else:
             axes.vlines(x, low, high, color=style["color"], linewidth=1)
-        (handles[curve],) = axes.plot(x, y, linestyle="-" * joined, **style)
+        (handles[curve],) = axes.plot(x, y, linestyle="-" if joined else "", **style)
         if any(fewer := [point.score.classes < most for point in own]):
             handles[_FEWER] = axes.scatter(x[fewer], y[fewer], 60, "none", edgecolors="black", linewidths=0.7)
     for curve, score, _, has_x in points:
         if not has_x:
             level = axes.axhline(score.mean, color=styles[curve]["color"], linestyle="--", linewidth=1)
-            handles[curve + ", by default" * (curve in curves)] = level
+            handles[curve + (", by default" if curve in curves else "")] = level
     return handles
 
 

@@ -61,7 +61,9 @@ def draw(explanation: Explanation) -> Figure:
         height_ratios=[height, 1.1],
         width_ratios=[4.4, 1.4, width],
     )
-    part = f" The {len(rows)} highest of {len(overall)} channels are shown." * (len(rows) < len(overall))
+    part = (
+        f" The {len(rows)} highest of {len(overall)} channels are shown." if len(rows) < len(overall) else ""
+    )
     figure.suptitle(
         f"{heading(explanation)}\nReliance is the mean {reliance.measure}.{part}", x=0.01, ha="left"
     )

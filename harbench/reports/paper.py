@@ -55,7 +55,7 @@ def table(
     published = [with_] if isinstance(with_, str) else with_
     tables = make_tables(results, published, metric, plot, x_axis, as_data=format == "csv")
     notes = {
-        title: [_BOLD] * any(cell.strong for row in one.rows for cell in row) + notes
+        title: ([_BOLD] if any(cell.strong for row in one.rows for cell in row) else []) + notes
         for title, one, notes in tables
     }
     if format == "csv":
@@ -122,9 +122,9 @@ def _as_published(entry: Entry) -> Record:
     return structs.replace(
         entry.record,
         model=entry.model.name + PUBLISHED,
-        loaded=dict.fromkeys(entry.pretrained_on + ["outside data"] * bool(entry.outside_data), ""),
+        loaded=dict.fromkeys(entry.pretrained_on + (["outside data"] if entry.outside_data else []), ""),
         declared=Declared(rate=entry.record.declared.rate),
-        unranked_because=["the model was pretrained on the test data"] * entry.saw_target,
+        unranked_because=["the model was pretrained on the test data"] if entry.saw_target else [],
     )
 
 

@@ -22,7 +22,7 @@ def write_plot(grids: Sequence[Grid], path: Path, x_axis: str | None) -> None:
 def draw(grids: Sequence[Grid], x_axis: str | None) -> Figure:
     names = swept(grids)
     choices = f"Give --x-axis one of {', '.join([*names, RANKS])}."
-    if x_axis is None and names[1:]:
+    if x_axis is None and len(names) > 1:
         raise HarbenchError(f"These results vary in several ways, and a plot shows one. {choices}")
     if x_axis not in (None, RANKS, *names):
         raise HarbenchError(f"These results have no sweep of {x_axis!r}. {choices}")

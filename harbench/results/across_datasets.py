@@ -38,7 +38,7 @@ class Ranking:
                 if any(self.pairs[earlier, model][1] <= ALPHA for earlier in run):
                     break
                 run.append(model)
-            if run[1:] and not (runs and runs[-1][-1] == run[-1]):
+            if len(run) > 1 and not (runs and runs[-1][-1] == run[-1]):
                 runs.append(run)
         return runs
 
@@ -56,6 +56,6 @@ def rank_models(scores: Floats) -> Ranking:
     pairs = list(combinations(sorted(range(len(scores)), key=mean_ranks.__getitem__), 2))
     # Ties are dropped here, since some versions of scipy meet them with a normal approximation.
     gaps = [(scores[one] - scores[other])[scores[one] != scores[other]] for one, other in pairs]
-    raw = [float(stats.wilcoxon(gap).pvalue) if gap[1:].size else 1.0 for gap in gaps]
+    raw = [float(stats.wilcoxon(gap).pvalue) if len(gap) > 1 else 1.0 for gap in gaps]
     tests = dict(zip(pairs, zip(raw, holm(raw), strict=True), strict=True))
     return Ranking(scores.shape[1], mean_ranks, friedman, tests)

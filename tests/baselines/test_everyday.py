@@ -14,7 +14,7 @@ from harbench.models.contract import Task
 from harbench.models.everyday import networks, signals, variation
 from harbench.models.everyday.muon import Muon
 from harbench.models.everyday.regions import CODES, region_of
-from harbench.models.everyday.sampling import lottery
+from harbench.models.everyday.sampling import sampler
 from harbench.schema import G, triaxial
 from harbench.schema.vocabulary import PLACEMENTS
 
@@ -162,7 +162,7 @@ def test_regions_count_alike_studies_by_their_people_and_a_missing_class_is_borr
         (0, "chest", "c/1"), (1, "chest", "c/1"), (0, "wrist", "w/1"), (1, "wrist", "w/1"),
     ]  # fmt: skip
     y, placements, groups = map(np.array, zip(*windows, strict=True))
-    drawn = lottery(y, np.array([region_of(one) for one in placements]), groups, np.array([3.0, 1]))
+    drawn = sampler(y, np.array([region_of(one) for one in placements]), groups, np.array([3.0, 1]))
     at_waist = drawn.regions == region_of("waist")
     assert drawn.rows[at_waist].tolist() == [*range(10), 11]
     np.testing.assert_allclose(3 * drawn.chances[at_waist], [1 / 24] * 6 + [1 / 8] * 4 + [1 / 4])

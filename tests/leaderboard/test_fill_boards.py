@@ -23,6 +23,7 @@ def test_filling_one_suite_asks_for_no_board_that_another_has_filled(model):
 
 def test_a_new_record_joins_those_that_earlier_code_filed(tmp_path, monkeypatch):
     folder = shutil.copytree(ROOT / "leaderboards/records/majority", tmp_path / "records/majority")
+    shutil.copy(ROOT / "leaderboards/splits.json", tmp_path)
     (missing := folder / "majority.self.shoulder_watch.activity.seed0.json").unlink()
     filed = {path: path.read_bytes() for path in folder.glob("majority.*")}
     watch = BoardKey("self", "shoulder_watch", "activity", ("shoulder_watch",), "")

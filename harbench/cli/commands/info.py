@@ -99,7 +99,7 @@ def _stored_fields(manifest: "Manifest") -> Iterator[tuple[str, str]]:
     repeats = len(manifest.audit.duplicates)
     yield (
         "recordings",
-        f"{manifest.recordings:,}" + (f", of which {repeats:,} repeat another" * bool(repeats)),
+        f"{manifest.recordings:,}" + (f", of which {repeats:,} repeat another" if repeats else ""),
     )
     for stream, rows in manifest.rows.items():
         notes = [f"{rows:,} of {stream}"]
@@ -121,7 +121,7 @@ def _described_fields(description: "Description") -> Iterator[tuple[str, str]]:
     for task in description.tasks:
         first = first_with.setdefault(task.classes, task.name)
         classes = ", ".join(task.classes) if first == task.name else f"the classes of {first}"
-        kind = f"{task.__struct_config__.tag}{', default' * task.default}"
+        kind = f"{task.__struct_config__.tag}{', default' if task.default else ''}"
         yield "tasks", f"{task.name} ({kind}): {classes if task.classes else 'classes from the data'}"
     yield "placements", ", ".join(f"{description.id}@{name}" for name in placements_by_name(description))
     yield "grouped by", description.grouped_by
@@ -132,7 +132,7 @@ def _described_fields(description: "Description") -> Iterator[tuple[str, str]]:
         links = [download.url for download in source.downloads] or [f"the package {source.package}"]
         if len(links) > _LINKS_SHOWN:
             links = [links[0], f"{len(links) - 1:,} more files"]
-        yield "sources", " and ".join(links) + " (a third party's copy)" * source.third_party
+        yield "sources", " and ".join(links) + (" (a third party's copy)" if source.third_party else "")
     if description.sources:
         yield "checked on", f"{CHECKED_ON[description.checked_on]}. {description.checked_note}".strip()
     yield from (("defects", defect) for defect in description.defects)

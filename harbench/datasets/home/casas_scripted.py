@@ -84,7 +84,7 @@ _ADLMR_COPY = github_files(
     "funzi-son/mdm",
     "2e827017224fed0d08d7e85c8d12adc229e88ef7",
     "examples/casas",
-    (f"P{pair:02}.txt{'~' * (pair in (6, 23))}" for pair in range(1, 27)),
+    (f"P{pair:02}.txt{'~' if pair in (6, 23) else ''}" for pair in range(1, 27)),
 )
 ADLMR = Description(
     id="casas_adlmr",

@@ -107,7 +107,7 @@ def parse(files: Files, repairs: Repairs) -> Iterator[Part]:
         for number, run in enumerate(runs):
             signals = _signals(run, path, repairs)
             yield Recording(
-                name=f"{activity}_{path.stem.upper()}" + f"_run{number + 1}" * (number > 0),
+                name=f"{activity}_{path.stem.upper()}" + (f"_run{number + 1}" if number > 0 else ""),
                 subject=subject,
                 group=SHARED_TABLE_TENNIS[0] if subject in SHARED_TABLE_TENNIS else subject,
                 source=f"{folder}/{path.name}",

@@ -15,7 +15,7 @@ from harbench.models.contract import Task
 from harbench.models.everyday.muon import Muon
 from harbench.models.everyday.networks import Ensemble, inner_filters, with_codes
 from harbench.models.everyday.regions import CODES, region_of
-from harbench.models.everyday.sampling import lottery
+from harbench.models.everyday.sampling import sampler
 from harbench.models.everyday.signals import resampling
 from harbench.models.everyday.variation import varied_movement, varied_posture
 from harbench.models.neural.cost import multiply_adds
@@ -42,7 +42,7 @@ class Everyday:
         if len(worn := devices(task.channels)) != 1:
             raise ModelError(
                 "everyday needs one three-axis accelerometer that feels gravity, in known units, and this "
-                f"task has {len(worn)}." + " Choose one with --channels." * bool(worn)
+                f"task has {len(worn)}." + (" Choose one with --channels." if worn else "")
             )
         if not SECONDS[0] <= (seconds := task.length / task.rate) <= SECONDS[1]:
             raise ModelError(
@@ -83,7 +83,7 @@ class Everyday:
         ) -> None:
             """The budget is fixed, since a loss on the sources says little about another study."""
             # One batch to spare, since a GPU's are made one ahead.
-            drawn = lottery(y, regions, groups, shares).draw((steps + 1, BATCH), rng)
+            drawn = sampler(y, regions, groups, shares).draw((steps + 1, BATCH), rng)
             batches = (
                 (with_codes(varied(rows), torch.tensor(codes)), torch.tensor(y[rows]))
                 for rows, codes in zip(*drawn, strict=True)

@@ -8,11 +8,11 @@ from harbench.models.everyday.regions import CODES, PART_OF, PARTS
 from harbench.models.groups import source_numbers
 from harbench.schema.arrays import Floats, Ints, Names
 
-UNTOLD = 0.25  # the share of windows that come with no placement
+WITHOUT_PLACEMENT = 0.25  # the share of windows that come with no placement
 PART_ALONE = 0.3  # and of the rest, with only their part of the body
 
 
-class Lottery(NamedTuple):
+class Sampler(NamedTuple):
     rows: Ints
     regions: Ints  # what each is said to be from
     chances: Floats
@@ -20,12 +20,12 @@ class Lottery(NamedTuple):
     def draw(self, shape: tuple[int, ...], rng: np.random.Generator) -> tuple[Ints, Floats]:
         """Rows and their codes. Some codes say less, which teaches the model to do without."""
         drawn = rng.choice(len(self.rows), shape, p=self.chances)
-        codes = CODES[self.regions[drawn]] * (rng.random((*shape, 1)) >= UNTOLD)
+        codes = CODES[self.regions[drawn]] * (rng.random((*shape, 1)) >= WITHOUT_PLACEMENT)
         codes[..., len(PARTS) :] *= rng.random((*shape, 1)) >= PART_ALONE
         return self.rows[drawn], codes
 
 
-def lottery(y: Ints, regions: Ints, groups: Names, shares: Floats) -> Lottery:
+def sampler(y: Ints, regions: Ints, groups: Names, shares: Floats) -> Sampler:
     """Every region counts the same, and gives each class its share.
 
     A region that lacks a class borrows it from the nearest that have it. Otherwise a study of the hip in
@@ -43,4 +43,4 @@ def lottery(y: Ints, regions: Ints, groups: Names, shares: Floats) -> Lottery:
                 weights[own] = len(np.unique(people[rows[own]])) ** 0.5 / own.sum()
             cells.append((rows, np.full(len(rows), region), shares[label] * weights / weights.sum()))
     rows, said, chances = map(np.concatenate, zip(*cells, strict=True))
-    return Lottery(rows, said, chances / chances.sum())
+    return Sampler(rows, said, chances / chances.sum())

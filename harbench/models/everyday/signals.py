@@ -32,7 +32,7 @@ def centred(x: Tensor) -> Tensor:
     return x - x.mean(dim=-1, keepdim=True)
 
 
-def slope(x: Tensor) -> Tensor:
+def derivative(x: Tensor) -> Tensor:
     return nn.functional.pad(x[..., 2:] - x[..., :-2], (1, 1))
 
 
@@ -57,7 +57,7 @@ def undirected(acc: Tensor) -> list[Tensor]:
 def headed(acc: Tensor) -> list[Tensor]:
     """Also forward and sideways motion. In gait, forward acceleration follows the vertical jerk."""
     _, up, vertical, horizontal = split(acc)
-    coupling = (horizontal * slope(vertical)).mean(dim=2, keepdim=True)
+    coupling = (horizontal * derivative(vertical)).mean(dim=2, keepdim=True)
     forward = coupling / length(coupling)
     return [*upright(acc), dot(horizontal, forward), dot(horizontal, torch.linalg.cross(up, forward, dim=1))]
 
@@ -76,7 +76,7 @@ def swing(acc: Tensor) -> list[Tensor]:
     slow = nn.functional.avg_pool1d(acc, SLOW, 1, SLOW // 2, count_include_pad=False)
     now = slow / length(slow)
     along, lost = dot(acc, now), length(acc).mean(dim=2, keepdim=True) - length(gravity)
-    turning = [3 * lost.expand_as(vertical), 10 * length(now - up), 20 * length(slope(now))]
+    turning = [3 * lost.expand_as(vertical), 10 * length(now - up), 20 * length(derivative(now))]
     return [*turning, along - length(gravity), length(acc - along * now)]
 
 

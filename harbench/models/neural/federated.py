@@ -99,7 +99,7 @@ class FedAvg(Trainer):
         self.steps = max(math.ceil(budget / cohort), min(budget, FEWEST_STEPS))
         self.rounds = self.bytes_exchanged = 0
         network, optimiser = self.network.train(), self.recipe.optimiser_for(self.network)
-        if optimiser.param_groups[1:]:
+        if len(optimiser.param_groups) > 1:
             raise ModelError(
                 "Federated training has one learning rate. Give the optimiser one group of weights."
             )

@@ -31,11 +31,11 @@ def patches(x: Floats, stride: int) -> Floats:
     ].copy()
 
 
-def scattered(slope: Floats, length: int, stride: int) -> Floats:
+def scattered(gradient: Floats, length: int, stride: int) -> Floats:
     """The transpose of `patches`."""
-    n, steps, _ = slope.shape
-    taps = slope.reshape(n, steps, KERNEL, -1)
-    padded = np.zeros((n, length + KERNEL - 1, taps.shape[-1]), slope.dtype)
+    n, steps, _ = gradient.shape
+    taps = gradient.reshape(n, steps, KERNEL, -1)
+    padded = np.zeros((n, length + KERNEL - 1, taps.shape[-1]), gradient.dtype)
     for tap in range(KERNEL):
         padded[:, tap : tap + length : stride] += taps[:, :, tap]
     return padded[:, KERNEL // 2 : KERNEL // 2 + length]
@@ -83,15 +83,15 @@ class Layer:
         z *= scale
         out = np.maximum(z * self.gain + self.shift, 0)
 
-        def back(slope: Floats, onward: bool) -> tuple[Floats, list[Floats]]:
-            slope = slope.reshape(out.shape) * (out > 0)
-            of_shift, of_gain = column_sums(slope), column_sums(slope * z)
-            slope -= z * (of_gain / len(z)) + of_shift / len(z)
-            slope *= self.gain * scale
-            own = [flat.T @ slope, of_gain, of_shift]
+        def back(gradient: Floats, onward: bool) -> tuple[Floats, list[Floats]]:
+            gradient = gradient.reshape(out.shape) * (out > 0)
+            of_shift, of_gain = column_sums(gradient), column_sums(gradient * z)
+            gradient -= z * (of_gain / len(z)) + of_shift / len(z)
+            gradient *= self.gain * scale
+            own = [flat.T @ gradient, of_gain, of_shift]
             if onward:
-                slope = scattered((slope @ self.kernel.T).reshape(seen.shape), x.shape[1], self.stride)
-            return slope, own
+                gradient = scattered((gradient @ self.kernel.T).reshape(seen.shape), x.shape[1], self.stride)
+            return gradient, own
 
         return out.reshape(*seen.shape[:2], -1), back
 
@@ -129,9 +129,9 @@ class ConvNet:
         wanted[np.arange(len(y)), y] += 1 - SMOOTHING
         error = (chances - wanted) / len(y)
         result = [pooled.T @ error, error.sum(0)]
-        slope = pool.T @ (error @ self.head.T).reshape(len(x), 2, -1)
+        gradient = pool.T @ (error @ self.head.T).reshape(len(x), 2, -1)
         for back in reversed(backs):
-            slope, own = back(slope, back is not backs[0])
+            gradient, own = back(gradient, back is not backs[0])
             result = own + result
         return float(-(wanted * np.log(chances + 1e-30)).sum(1).mean()), result
 
@@ -142,10 +142,10 @@ class ConvNet:
         for step in range(1, steps + 1):
             rate = PEAK_RATE * min(10 * step / steps, (1 - step / steps) / 0.9)
             stride = rate * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
-            _, slopes = self.gradients(*next(batches))
-            for array, slope, (first, second) in zip(weights, slopes, moments, strict=True):
-                first += 0.1 * (slope - first)
-                second += 0.01 * (slope * slope - second)
+            _, gradients = self.gradients(*next(batches))
+            for array, gradient, (first, second) in zip(weights, gradients, moments, strict=True):
+                first += 0.1 * (gradient - first)
+                second += 0.01 * (gradient * gradient - second)
                 if array.ndim > 1:
                     array *= 1 - rate * DECAY
                 array -= stride * first / (np.sqrt(second) + 1e-8)

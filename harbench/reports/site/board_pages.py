@@ -83,7 +83,11 @@ def boards_index(boards: Iterable[Board], without: str = "") -> list[Block]:
         variant = f"{first.key.variant}, and {len(others)} more" if others else first.key.variant
         rows.append(
             [
-                Cell(key.title, page=links.board_page(key), small=variant or _WITHIN * _stays_within(key)),
+                Cell(
+                    key.title,
+                    page=links.board_page(key),
+                    small=variant or (_WITHIN if _stays_within(key) else ""),
+                ),
                 *(links.protocol_cell(key.protocol), links.dataset_cell(key.test)),
                 *(amount(len(first.standings[0].entry.record.scored_classes)), amount(len(first.standings))),
                 *((links.model_cell(best.model), number(best.score)) if best else [Cell("")] * 2),
@@ -111,7 +115,7 @@ def board_blocks(variants: Sequence[Board]) -> list[Block]:
 
 def _one_board(board: Board, notes: list[str]) -> list[Block]:
     record = board.standings[0].entry.record
-    variant = f"The variant is {board.key.variant}. " * bool(board.key.variant)
+    variant = f"The variant is {board.key.variant}. " if board.key.variant else ""
     facts = (
         f"{variant}The test has {record.n_test:,} windows of {len(record.groups)} groups. Always answering "
         f"the commonest class scores {record.floor['macro_f1']:.3f}."
@@ -124,7 +128,8 @@ def _question(key: BoardKey, variants: Sequence[Board]) -> Iterator[Block]:
     parts: list[str | Cell] = ["Tested on ", links.dataset_cell(key.test)]
     if key.train != (key.test,):
         parts += [", after training on ", *linked(map(links.dataset_cell, key.train))]
-    parts += [f", {_WITHIN}"] * _stays_within(key)
+    if _stays_within(key):
+        parts.append(f", {_WITHIN}")
     if suites := [one for one in SUITES.values() if any(board.key in one.weights for board in variants)]:
         parts += [". It counts towards ", *linked(map(links.suite_cell, suites))]
     yield Sentences([*parts, "."])

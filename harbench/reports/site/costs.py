@@ -21,7 +21,7 @@ MEANING = (
 
 
 def hardware_name(hardware: Hardware) -> str:
-    threads = f"{hardware.threads} thread{'s' * (hardware.threads != 1)}"
+    threads = f"{hardware.threads} thread{'s' if hardware.threads != 1 else ''}"
     return ", ".join(filter(None, (hardware.cpu, hardware.accelerator, threads, hardware.system)))
 
 
@@ -90,4 +90,4 @@ def cost_table(models: Sequence[Costed]) -> list[Block]:
 
 def _plot(models: Iterable[Costed], cost: str, note: str = "") -> list[Block]:
     points = [Point(one.model.name, one.costs[cost], one.score) for one in models if one.costs.get(cost)]
-    return [pareto_plot(points, cost, note)] if points[1:] else []
+    return [pareto_plot(points, cost, note)] if len(points) > 1 else []

@@ -54,10 +54,9 @@ def licence_kind(licence: str) -> str:
         return "conflicting or unclear"
     if re.search("^(None|No |Unknown)|states none", licence):
         return "none stated"
-    named = re.search(r"MIT|BSD|CC BY(?= \d)", licence)
-    return (
-        named[0] + ", unconfirmed" * bool(re.search(r"\d (\(|is )unconfirmed", licence)) if named else "other"
-    )
+    if not (named := re.search(r"MIT|BSD|CC BY(?= \d)", licence)):
+        return "other"
+    return f"{named[0]}, unconfirmed" if re.search(r"\d (\(|is )unconfirmed", licence) else named[0]
 
 
 def _choice(*values: str) -> Cell:

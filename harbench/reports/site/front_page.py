@@ -95,7 +95,7 @@ def _tab(
     if partial:
         table = _with_places(suite_table(suite, partial), suite, partial, boards)
         yield Section(f"{counted(len(partial), 'model')} with only some of its runs", [table], folded=True)
-    if (ranked := [cost for cost, one in zip(costs, whole, strict=True) if one.place.rank])[1:]:
+    if len(ranked := [cost for cost, one in zip(costs, whole, strict=True) if one.place.rank]) > 1:
         yield Section("Score against cost", cost_plots(ranked))
 
 
@@ -136,6 +136,6 @@ def _with_costs(table: Table, costs: Sequence[Costed]) -> Table:
 
 def _machines(costs: Sequence[Costed]) -> list[str]:
     names = list(by_machine(costs))
-    if names[1:]:
+    if len(names) > 1:
         return [f"Machine {at} is {name}." for at, name in enumerate(names, 1)]
     return [f"They were timed on {names[0]}."]

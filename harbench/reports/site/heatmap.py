@@ -36,7 +36,7 @@ def matrices(boards: Iterable[Board], protocol: str) -> list[Matrix]:
     records = defaultdict(list)
     for board in boards:
         if board.key.protocol == protocol and not board.key.variant and not _is_from_later_pool(board.key):
-            source = POOLED if board.key.train[1:] else board.key.train[0]
+            source = POOLED if len(board.key.train) > 1 else board.key.train[0]
             for standing in board.ranked:
                 scores[standing.entry.model][source, board.key.test] = standing.entry.score
                 records[standing.entry.model].append(standing.entry.record)

@@ -37,7 +37,7 @@ def models_table(entries: Iterable[Entry], standings: Standings) -> Table:
             *(links.model_cell(model), Cell(summary(own[0])), Cell(model.authors)),
             *(number(by_name.get(model)) for by_name in scores.values()),
             *(amount(len(own)), lowest_level(own), Cell(outside_data(own)), Cell(pretrained_on(own))),
-            *(Cell("link" * bool(model.link), link=model.link), Cell("; ".join(entry_notes(own)))),
+            *(Cell("link" if model.link else "", link=model.link), Cell("; ".join(entry_notes(own)))),
         ]
         for model, own in by_model(entries).items()
     ]

@@ -74,7 +74,7 @@ def private_model_page(records: Sequence[Record]) -> Page:
     from harbench.reports.training_plots import learning_sections
 
     rows = [
-        [Cell(record.title), *_scores(record), _notes(record, "unranked" * (not record.ranked))]
+        [Cell(record.title), *_scores(record), _notes(record, "" if record.ranked else "unranked")]
         for record in records
     ]
     scores = Table(["Board", *_SCORES, "Notes"], rows, _COLUMNS).without_empty_columns()
@@ -106,7 +106,7 @@ def _rank_cell(place: Place, models: int) -> Cell:
 
 def _filed_row(entry: Entry, rank: Cell) -> list[Cell]:
     record, key = entry.record, entry.key
-    notes = _notes(record, "pretrained on the test data" * entry.saw_target)
+    notes = _notes(record, "pretrained on the test data" if entry.saw_target else "")
     board = Cell(str(key), page=board_page(key))
     return [board, *_scores(record), rank, dataset_cell(record.test), Cell(entry.level), notes]
 
@@ -120,7 +120,7 @@ def _scores(record: Record) -> list[Cell]:
 
 
 def _notes(record: Record, note: str) -> Cell:
-    return Cell("; ".join(filter(None, (note, "transductive" * record.transductive))))
+    return Cell("; ".join(filter(None, (note, "transductive" if record.transductive else ""))))
 
 
 def _each(records: Sequence[Record], more: Callable[[Record], Iterable[Block]] = lambda _: ()) -> list[Block]:

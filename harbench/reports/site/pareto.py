@@ -83,7 +83,7 @@ def pareto_plot(points: Sequence[Point], cost: str, note: str = "") -> Figure:
     too_low = [f"{one.name} ({one.score:.3f})" for one in points if one not in at]
     caption = [
         f"{title}. On the front, cheapest first: {listed([point.name for point in front])}.",
-        f"Too low to be shown: {listed(too_low)}." * bool(too_low),
+        f"Too low to be shown: {listed(too_low)}." if too_low else "",
         note,
     ]
     return Figure(title, svg, caption=" ".join(filter(None, caption)))

@@ -37,12 +37,12 @@ def ranked_columns(score: str) -> dict[str, Column]:
 
 
 def rank_cell(place: Place, *, transductive: bool = False) -> Cell:
-    return Cell("") if place.rank is None else Cell(f"{'T' * transductive}{place.rank}", place.rank)
+    return Cell("") if place.rank is None else Cell(f"{'T' if transductive else ''}{place.rank}", place.rank)
 
 
 def behind_cells(place: Place) -> list[Cell]:
     if (behind := place.behind) is None:
-        return [Cell("", 0 if place.rank else None, small="leader" * bool(place.rank)), Cell(""), Cell("")]
+        return [Cell("", 0 if place.rank else None, small="leader" if place.rank else ""), Cell(""), Cell("")]
     p = Cell("<0.001", behind.p) if behind.p < 0.001 else number(behind.p)
     return [number(behind.difference), span(behind.interval), p]
 
@@ -110,7 +110,9 @@ def _variant_cell(standing: Standing | None, clean: Standing | None) -> Cell:
         f" ({score / clean.entry.score:.0%})" if clean and clean is not standing and clean.entry.score else ""
     )
     apart = standing.entry.record.transductive
-    return Cell(f"{score:.3f}{kept}{' T' * apart}", score, strong=standing.place.with_leader and not apart)
+    return Cell(
+        f"{score:.3f}{kept}{' T' if apart else ''}", score, strong=standing.place.with_leader and not apart
+    )
 
 
 def _marks(standings: Iterable[Standing]) -> Cell:

@@ -38,7 +38,7 @@ def grid_tables(grid: Grid, *, as_data: bool) -> list[NotedTable]:
 def too_few(ranking: Ranking) -> str:
     if ranking.datasets >= ranking.datasets_needed:
         return ""
-    friedman = " Friedman's p is only a rough guide." * bool(ranking.friedman)
+    friedman = " Friedman's p is only a rough guide." if ranking.friedman else ""
     return (
         f"Too few datasets: on {ranking.datasets}, no pair can differ at 5%, whatever the scores. "
         f"With {len(ranking.mean_ranks)} models that takes {ranking.datasets_needed}.{friedman}"
@@ -60,7 +60,7 @@ def _scores(grid: Grid, as_data: bool) -> Table:
         ranks = dict(zip(block.ranked, block.ranking.mean_ranks, strict=True)) if block.ranking else {}
         for row in block.rows:
             scores = row.by_dataset(columns) or []
-            mean = fmean(scores) if scores[1:] else None
+            mean = fmean(scores) if len(scores) > 1 else None
             rows.append(
                 [
                     *(_setting(grid, block), Cell(row.first.label)),
@@ -76,18 +76,20 @@ def _scores(grid: Grid, as_data: bool) -> Table:
 
 
 def _setting(grid: Grid, block: Block) -> Cell:
-    return Cell(block.setting or "standard" * (len(grid.blocks) > 1))
+    return Cell(block.setting or ("standard" if len(grid.blocks) > 1 else ""))
 
 
 def _cell(score: Score, best: bool, *, with_seeds: bool) -> Cell:
     spread = "" if score.deviation is None else f" ± {score.deviation:.3f}"
-    seeds = f" ({len(score.records)})" * (with_seeds and bool(spread))
-    return Cell(f"{score.mean:.3f}{spread}{seeds}{'†' * bool(score.apart_because)}", score.mean, strong=best)
+    seeds = f" ({len(score.records)})" if with_seeds and spread else ""
+    return Cell(
+        f"{score.mean:.3f}{spread}{seeds}{'†' if score.apart_because else ''}", score.mean, strong=best
+    )
 
 
 def _data_cells(score: Score, best: bool) -> list[Cell]:
     figures = (score.mean, score.deviation, len(score.records), *(score.interval or (None, None)))
-    return [*map(_precise, figures), Cell("apart" if score.apart_because else "best" * best)]
+    return [*map(_precise, figures), Cell("apart" if score.apart_because else ("best" if best else ""))]
 
 
 def _precise(value: float | None) -> Cell:
@@ -103,7 +105,7 @@ def _row_notes(row: Row) -> list[str]:
 def _record_notes(record: Record) -> Iterator[str]:
     if is_reduced(record):
         yield REDUCED
-    if seen := record.pretrained_on + ["outside data"] * bool(record.declared.outside_data):
+    if seen := record.pretrained_on + (["outside data"] if record.declared.outside_data else []):
         yield f"pretrained on {', '.join(seen)}"
 
 
@@ -130,9 +132,9 @@ def _score_notes(grid: Grid) -> Iterator[str]:
         elif counted := next((one for one in own if one.settings_beside and one.params), None):
             yield f"{counted.label} is {one_of_several(counted)}."
     for columns in datasets(grid.columns):
-        if columns[1:]:
+        if len(columns) > 1:
             yield f"Across datasets, {', '.join(map(grid.heading, columns))} count as one, by their mean."
-    pools = (f"{one.test} from {pool_name(one.train)}" for one in records if one.train[1:])
+    pools = (f"{one.test} from {pool_name(one.train)}" for one in records if len(one.train) > 1)
     if named := list(dict.fromkeys(pools)):
         yield f"Pooled sources: {'; '.join(named)}."
     yield from caveats(records)

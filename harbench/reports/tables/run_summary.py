@@ -91,7 +91,7 @@ def _name(record: Record) -> str:
 
 
 def _name_in_suite(record: Record) -> str:
-    return f"others -> {record.test} {record.variant}".strip() if record.train[1:] else _name(record)
+    return f"others -> {record.test} {record.variant}".strip() if len(record.train) > 1 else _name(record)
 
 
 def _scores(records: Sequence[Record], name: Callable[[Record], str] = _name) -> dict[str, Table]:
@@ -109,7 +109,7 @@ def _scores(records: Sequence[Record], name: Callable[[Record], str] = _name) ->
     }
     if any(record.cost.adapt_seconds for record in records):
         columns["adapt s"] = lambda r: f"{r.cost.adapt_seconds:.1f}" if r.cost.adapt_seconds else ""
-    columns[""] = lambda r: " ".join(["unranked"] * (not r.ranked) + ["transductive"] * r.transductive)
+    columns[""] = _marks
     title = f"Protocol {records[0].protocol}. The floor is always answering the commonest class."
     return _table(title, list(columns), [[cell(record) for cell in columns.values()] for record in records])
 
@@ -200,6 +200,17 @@ def _over_seeds(records: Sequence[Record]) -> dict[str, Table]:
     for (model, name), runs in grouped(records, lambda record: (record.label, _name(record))).items():
         scores = [run.metrics["macro_f1"] for run in runs]
         rows.append(
-            [model, name, str(len(runs)), f"{fmean(scores):.3f}", f"{stdev(scores):.3f}" if runs[1:] else ""]
+            [
+                model,
+                name,
+                str(len(runs)),
+                f"{fmean(scores):.3f}",
+                f"{stdev(scores):.3f}" if len(runs) > 1 else "",
+            ]
         )
     return _table("Macro-F1 over seeds.", ["model", "task", "seeds", "mean", "standard deviation"], rows)
+
+
+def _marks(record: Record) -> str:
+    marks = {"unranked": not record.ranked, "transductive": record.transductive}
+    return " ".join(mark for mark, applies in marks.items() if applies)

@@ -49,7 +49,9 @@ class Score:
 
     @property
     def deviation(self) -> float | None:
-        return stdev(record.metrics[self.metric] for record in self.records) if self.records[1:] else None
+        return (
+            stdev(record.metrics[self.metric] for record in self.records) if len(self.records) > 1 else None
+        )
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -150,11 +152,11 @@ class Grid:
     @property
     def title(self) -> str:
         """The protocol, and what the headings leave out."""
-        others = " unless named" * any(column.task != self._task for column in self.columns)
+        others = " unless named" if any(column.task != self._task for column in self.columns) else ""
         return f"{self.protocol}, task {self._task}{others}{self.shared_setting}"
 
     def heading(self, column: Column) -> str:
-        task = f":{column.task}" * (column.task != self._task)
+        task = f":{column.task}" if column.task != self._task else ""
         return column.test + task + column.setting * (not self.shared_setting)
 
     @property
@@ -197,7 +199,7 @@ def _grid(records: Sequence[Record], metric: str) -> Grid:
 
     def conditions(record: Record) -> dict[str, Any]:
         found: dict[str, Any] = {"variant": record.variant} if record.variant else {}
-        if record.train[1:] and record.train == pools[record.test, record.task]:
+        if len(record.train) > 1 and record.train == pools[record.test, record.task]:
             found["from"] = "others"  # each target has its own, so this lets them share a row
         elif record.train != [record.test]:
             found["from"] = "+".join(record.train)

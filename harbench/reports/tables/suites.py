@@ -82,7 +82,7 @@ def score_rows(standings: Sequence[SuiteStanding]) -> list[dict[str, object]]:
 def verdict(result: SuiteResult, published: Sequence[SuiteStanding]) -> str:
     """`published` are the ranked ones."""
     first, suite, records = result.first, f"the suite {result.suite.title}", result.records.values()
-    model = first.label + f", seed {first.seed}," * bool(first.seed)
+    model = first.label + (f", seed {first.seed}," if first.seed else "")
     if result.problem:
         return f"{model} has no score on {suite}: {result.problem}."
     low, high = result.score.interval()
