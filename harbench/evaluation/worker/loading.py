@@ -141,7 +141,7 @@ def load_code(bundle: Bundle, room: Room) -> ModuleType | None:
         return importlib.import_module(bundle.entry.removesuffix(".py").replace("/", "."))
     for name, module in list(sys.modules.items()):
         file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
-        if isinstance(file, str) and file.startswith(str(room.copies)):
+        if isinstance(file, str) and file.startswith(str(room.copies)) and name != "__main__":
             del sys.modules[name]
     copy, original = str(room.model_folder), str(bundle.folder)
     holds_harbench = Path(__file__).parents[3] == bundle.folder

@@ -51,7 +51,8 @@ def main() -> NoReturn:
     if mode == "once":
         _do_job(Path(folder))
     try:
-        _serve(socket.socket(fileno=requests))
+        with socket.socket(fileno=requests) as line:
+            _serve(line)
     finally:
         shutil.rmtree(folder, ignore_errors=True)  # the command's, which may have been killed
     os._exit(0)
@@ -101,8 +102,11 @@ def _serve(requests: socket.socket) -> None:
                     line.send(b"%d" % child)
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        signal.set_wakeup_fd(-1)
         for child in running:
             _end(child)
+        for unused in (alarm, bell, *running.values()):
+            unused.close()
 
 
 def _fork(root: Path, sockets: Iterable[socket.socket]) -> int:
@@ -155,6 +159,8 @@ def _do_job(root: Path) -> NoReturn:
 
 def _outcome(job: Job[Any], room: Room) -> Outcome[Any]:
     enter(room)
+    # A script often finds its own folder by these.
+    sys.argv[0] = sys.modules["__main__"].__file__ = str(room.model_folder / (job.bundle.entry or "model.py"))
     outside = Outside(room, absolute_paths(job.bundle))
     return Outcome(
         result=job.work(job.bundle, room),
