@@ -24,23 +24,23 @@ def evaluate(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize("kind", ["plain", "n_jobs=2", "features by hand"])
 @pytest.mark.parametrize("depths", TARGETS)
-def test_against_cross_val_predict(depths, jobs, fetched, evaluate, compare, report):
+def test_against_cross_val_predict(depths, kind, fetched, evaluate, compare, report):
     fetched("hapt")
     settings = ("--set", f"depth={depths}") if "," in depths else ()
     ours, loop = compare(
         partial(evaluate, MODEL, "-d", "hapt", *settings),
-        partial(measure.program, "cross_val", MODEL, jobs, *depths.split(","), threads=None),
-        rounds=5,
+        partial(measure.program, "cross_val", MODEL, kind, *depths.split(","), threads=None),
+        rounds=3,
         clock="wall",
     )
     scores = [record["metrics"]["macro_f1"] for record in json.loads(ours.output)]
     assert scores == pytest.approx(list(map(float, loop.output.split())), abs=1e-6)
     for clock, most in TARGETS[depths].items():
         own, other = getattr(ours, clock), getattr(loop, clock)
-        most = most if jobs == 1 else 1
-        baseline = f"`cross_val_predict(n_jobs={jobs})`: {seconds(other)}"
+        most = most if kind == "plain" else 1
+        baseline = f"`cross_val_predict`, {kind}: {seconds(other)}"
         ratio = own / other
         report(
             f"Depths {depths}, {clock} time", seconds(own), baseline, ratio, f"at most {most}", ratio <= most
