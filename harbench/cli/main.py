@@ -1,5 +1,6 @@
 """The `harbench` command."""
 
+import atexit
 import gc
 import importlib
 import os
@@ -47,10 +48,9 @@ def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):  # a user's label may lie outside the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # or its idle threads spin on the workers' cores
+    atexit.register(gc.freeze)  # which spares the exit a last pass over every object
     try:
         build_app()(prog_name="harbench")
     except (HarbenchError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(1)
-    finally:
-        gc.freeze()  # which spares the exit a last pass over every object

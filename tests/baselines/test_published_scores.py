@@ -35,6 +35,7 @@ SHORTENED = {
     "features": (1, {}, 0.914634),
     "untrained": (1, {}, 0.885487),
 }
+HAS_CHRONOS = importlib.util.find_spec("chronos")  # its extra is no part of `dev`
 
 
 @cache
@@ -71,10 +72,8 @@ def test_the_first_fold_of_a_filed_record_repeats(name, real_dataset):
     assert score == close_to(macro_f1(test.rows.y, filed), bundle)
 
 
-@pytest.mark.parametrize("name", SHORTENED)
+@pytest.mark.parametrize("name", [name for name in SHORTENED if name != "chronos" or HAS_CHRONOS])
 def test_a_short_run_repeats(name, in_process):
-    if name == "chronos" and not importlib.util.find_spec("chronos"):
-        pytest.skip("needs the extra chronos")
     version, params, score = SHORTENED[name]
     (record,) = harbench.evaluate(name, "shoulder_watch", params=params, test_groups=[1, 6])
     assert (record.code.version, record.metrics["macro_f1"]) == (

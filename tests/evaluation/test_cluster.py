@@ -1,5 +1,6 @@
 """A real Dask scheduler and two worker processes, all on loopback."""
 
+import gc
 import os
 import signal
 import subprocess
@@ -39,6 +40,7 @@ model = Gated()
 
 class Cluster:
     def __init__(self, folder):
+        gc.collect()  # or that could hold up Dask's new thread, which has ten seconds to start
         self.scheduler = LocalCluster(
             n_workers=0,
             host="127.0.0.1",

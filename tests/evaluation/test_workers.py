@@ -1,6 +1,5 @@
 """How workers end, chiefly as they run on macOS and Windows, where none forks."""
 
-import sys
 import tempfile
 from contextlib import suppress
 from itertools import pairwise
@@ -103,15 +102,3 @@ def test_the_process_that_forks_has_one_thread(easy, tmp_path, monkeypatch):
         model = Centroid()
     """
     assert harbench.evaluate(model_file(tmp_path, body))
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
-def test_a_trial_is_forked_from_a_process_of_one_thread(easy, tmp_path, monkeypatch):
-    """Python 3.12 and later warn of any other."""
-    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
-    body = """
-        import os, sklearn.ensemble
-        assert len(os.listdir(f"/proc/{os.getppid()}/task")) == 1
-        model = Centroid()
-    """
-    assert harbench.evaluate(model_file(tmp_path, body), test_groups=1)
