@@ -31,6 +31,8 @@ tests=(
   --ignore tests/tasks/test_people.py
   --deselect tests/importing/test_real_rows.py::test_it_is_scored_as_a_cross_target
   --deselect "tests/released/test_format_1.py::test_a_saved_model_labels_a_recording_as_it_did[network]"
+  # The oldest scikit-learn cannot use what a newer one pickled.
+  --deselect "tests/released/test_format_2.py::test_a_saved_model_labels_a_recording_as_it_did[encoder]"
 )
 harbench verify leaderboards
 run_tests -m "not extra and not network" "${tests[@]}" "$@"
