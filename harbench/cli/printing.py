@@ -1,9 +1,14 @@
 """Results go to stdout, and everything else to stderr."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from enum import StrEnum
+from typing import Annotated
 
 import msgspec
+from typer import Option
+
+from harbench.reports.document import Table
 
 
 def say(message: str) -> None:
@@ -20,3 +25,27 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         print("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+class Format(StrEnum):
+    LATEX = "latex"
+    CSV = "csv"
+    MARKDOWN = "markdown"
+
+
+FormatOption = Annotated[Format | None, Option("--format", help="Print tables for a paper.")]
+
+
+def print_tables(tables: Mapping[str, Table], form: Format | None) -> None:
+    from harbench.reports.tables.formats import formatted
+    from harbench.text import printable
+
+    if form:
+        print(formatted(tables, form.value), end="")
+        return
+    for title, table in tables.items():
+        print(f"\n{printable(title)}")
+        rows = ([printable(cell.text) + ("*" if cell.strong else "") for cell in row] for row in table.rows)
+        print_table([printable(name) for name in table.header], rows)
+    if any(cell.strong for table in tables.values() for row in table.rows for cell in row):
+        print("\n* The leader, or not significantly worse than the leader in a paired test.")

@@ -5,8 +5,7 @@ from harbench.schema import ClipTask, EventTask, MinuteTask, PeakTask, PersonTas
 from harbench.tasks.clips import clip_windows, peak_windows
 from harbench.tasks.last_events import event_windows
 from harbench.tasks.minutes import minute_windows
-from harbench.tasks.people import person_windows
-from harbench.tasks.sliding import sliding_windows
+from harbench.tasks.sliding import person_windows, sliding_windows
 from harbench.tasks.windows import Windows
 
 

@@ -5,8 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from harbench.cli.printing import print_json
-from harbench.cli.tables import FormatOption, print_tables
+from harbench.cli.printing import FormatOption, print_json, print_tables
 
 
 def command(

@@ -7,8 +7,7 @@ import typer
 from typer import Argument, Option
 
 from harbench.cli import values
-from harbench.cli.printing import print_json, say
-from harbench.cli.tables import print_tables
+from harbench.cli.printing import print_json, print_tables, say
 from harbench.text import counted, printable
 
 if TYPE_CHECKING:

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from harbench.cli.printing import print_json, say
-from harbench.cli.tables import Format, FormatOption, print_tables
+from harbench.cli.printing import Format, FormatOption, print_json, print_tables, say
 from harbench.errors import HarbenchError
 
 if TYPE_CHECKING:

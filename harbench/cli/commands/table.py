@@ -5,8 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from harbench.cli.printing import say
-from harbench.cli.tables import FormatOption, print_tables
+from harbench.cli.printing import FormatOption, print_tables, say
 from harbench.text import printable
 
 
