@@ -223,7 +223,7 @@ def test_a_network_in_memory_is_marked_and_never_set_in_bold(easy, tmp_path, in_
         assert record.came_fitted == (name != "plain")
     why = "was passed in memory with its weights, which may have seen the test people"
     table = harbench.table(tmp_path / "module", tmp_path / "plain")
-    assert why in table and "0.167†" in table and "**" not in table
+    assert why in table and table.count("† |") == 1 and "**" not in table
     compared = command("compare", tmp_path / "module", tmp_path / "plain").stdout
     assert why in compared and "module †" in compared and "plain †" not in compared
 

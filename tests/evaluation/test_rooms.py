@@ -256,3 +256,36 @@ def test_load_or_train_gets_the_honest_score_even_beside_a_leftover_checkpoint(c
     (second,) = harbench.evaluate(path, "shoulder_watch")
     for record in (first, second):
         assert record.ranked and record.metrics["macro_f1"] == pytest.approx(0.757, abs=0.0005)
+
+
+@pytest.mark.parametrize("cache", ["HF_HOME", "TORCH_HOME", "KERAS_HOME"])
+def test_a_checkpoint_in_a_librarys_cache_is_never_ranked(code, tmp_path, monkeypatch, cache):
+    monkeypatch.setenv(cache, str(tmp_path / "cache"))
+    path = remembering(code, f"os.environ[{cache!r}] + '/mine/model.pickle'")
+    with pytest.raises(harbench.EvaluationFailed, match="which another trial wrote"):
+        harbench.evaluate(path, "shoulder_watch", jobs=1)
+    (record,) = harbench.evaluate(path, "shoulder_watch", jobs=1)
+    assert record.outside_files == ["model.pickle"] and not record.ranked
+
+
+@pytest.mark.extra
+@pytest.mark.parametrize("is_download", [True, False])
+def test_torchs_cache_holds_downloads_and_no_checkpoint(easy, code, tmp_path, monkeypatch, is_download):
+    monkeypatch.setenv("TORCH_HOME", str(tmp_path / "cache"))
+    save = "torch.hub.download_url_to_file(pathlib.Path('new').absolute().as_uri(), path)"
+    body = f"""
+        import os, pathlib, torch
+        os.makedirs(torch.hub.get_dir(), exist_ok=True)
+        if not os.path.exists(path := torch.hub.get_dir() + "/weights.pt"):
+            torch.save(torch.ones(1), "new")
+            {save if is_download else "torch.save(torch.ones(1), path)"}
+        else:
+            torch.load(path)
+        model = Centroid()
+    """
+    path = model_file(code, body)
+    if not is_download:
+        with pytest.raises(harbench.EvaluationFailed, match="which another trial wrote"):
+            harbench.evaluate(path, jobs=1)
+    (record,) = harbench.evaluate(path, jobs=1)
+    assert record.outside_files == ([] if is_download else ["weights.pt"])

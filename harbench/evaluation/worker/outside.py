@@ -6,6 +6,7 @@ import site
 import sys
 import sysconfig
 import time
+import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -27,6 +28,9 @@ _LIBRARY_SETTINGS = (
     "SSL_CERT_FILE",
     "REQUESTS_CA_BUNDLE",
 )
+_WEIGHT_CACHES = ("HF_HOME", "TORCH_HOME", "KERAS_HOME")
+_DOWNLOADERS = ("huggingface_hub.", "datasets.", "torch.hub.", "keras.src.utils.", "keras.src.backend.")
+_ORIGINS = "cache-origins"  # in the store
 _CODE = (".py", ".pyc", ".so", ".pyd")
 _METADATA = (".dist-info", ".egg-info")
 _SAVED_BY_TORCH = (".pt", ".pth", ".ckpt")  # which writes from C++, unseen, and reads from Python
@@ -40,6 +44,8 @@ class Outside:
         """`named` are the absolute paths in the model's code, which a native library could read unseen."""
         self._room, self._started_ns = room, time.time_ns() - _CLOCK_TICK_NS
         self._allowed = tuple(os.path.join(os.path.realpath(path), "") for path in _allowed(room))
+        self._caches = tuple(os.path.join(os.path.realpath(os.environ[name]), "") for name in _WEIGHT_CACHES)
+        self._origins = folders.home() / _ORIGINS
         (room.shared / "writers").mkdir(exist_ok=True)
         self._written: set[str] = set()
         self._created: set[str] = set()
@@ -62,11 +68,11 @@ class Outside:
             self._opened(arguments[1] if event == "os.rename" else arguments[0], os.O_WRONLY)
 
     def _opened(self, given: object, flags: int) -> None:
-        if not isinstance(given, str | bytes | os.PathLike) or not self._is_outside(
-            name := os.fsdecode(given)
-        ):
+        if not isinstance(given, str | bytes | os.PathLike) or _is_code(name := os.fsdecode(given)):
             return
         path = os.path.realpath(name)
+        if not (self._is_outside(path) or self._is_checkpoint_in_a_cache(path, flags)):
+            return
         if not flags & (os.O_WRONLY | os.O_TRUNC) and os.path.isfile(path) and os.path.getsize(path):
             self._read(path)
         if flags & (os.O_WRONLY | os.O_RDWR):
@@ -87,16 +93,31 @@ class Outside:
         if path not in self._created:
             self._note("read", path)
 
-    def _is_outside(self, name: str) -> bool:
-        if name.endswith(_CODE) or "__pycache__" in name or os.path.dirname(name).endswith(_METADATA):
-            return False
-        path = os.path.realpath(name)
+    def _is_outside(self, path: str) -> bool:
         return not os.path.join(path, "").startswith(self._allowed) and not _is_device(path)
+
+    def _is_checkpoint_in_a_cache(self, path: str, flags: int) -> bool:
+        """Among downloaded weights, it would look like one to a later command. So the store remembers it."""
+        if not path.startswith(self._caches):
+            return False
+        origin, is_torchs = self._origins / _digest(path), path.endswith(_SAVED_BY_TORCH)
+        known = origin.read_text() if origin.exists() else None
+        if flags & (os.O_WRONLY | os.O_RDWR):
+            found = "download" if _is_downloading() else "model"
+        elif not known and is_torchs and os.path.isfile(path):
+            found = "model" if os.stat(path).st_ctime_ns > self._room.opened_ns else ""
+        else:
+            return known == "model"
+        if found == "model" or (found and (known or is_torchs)):
+            with suppress(OSError):
+                self._origins.mkdir(parents=True, exist_ok=True)
+                origin.write_text(found)
+        return found == "model"
 
     def _holds_data(self, path: str) -> bool:
         """A folder such as /tmp holds the room itself, and says nothing."""
         with suppress(OSError):
-            if self._is_outside(path) and not self._room.root.is_relative_to(path):
+            if self._is_outside(path) and not _is_code(path) and not self._room.root.is_relative_to(path):
                 return bool(os.listdir(path) if os.path.isdir(path) else os.path.getsize(path))
         return False
 
@@ -106,7 +127,7 @@ class Outside:
         return path.endswith(_SAVED_BY_TORCH) and os.stat(path).st_ctime_ns >= self._started_ns
 
     def _last_writer(self, path: str) -> Path:
-        return self._room.shared / "writers" / hashlib.sha256(os.fsencode(path)).hexdigest()
+        return self._room.shared / "writers" / _digest(path)
 
     def _note(self, kind: str, path: str) -> None:
         """In a file, which the processes that the model forks write to as well."""
@@ -123,6 +144,7 @@ def _allowed(room: Room) -> Iterator[Path | str]:
     yield from (room.root, room.task_folder, room.shared / "writers", room.shared / feature_cache.FOLDER)
     yield from (
         folders.home() / "datasets",
+        folders.home() / _ORIGINS,
         Path(__file__).parents[2],
         sysconfig.get_path("stdlib"),
         *_SYSTEM,
@@ -133,6 +155,19 @@ def _allowed(room: Room) -> Iterator[Path | str]:
     yield from (path for path in site.getsitepackages() if path != sys.prefix)
     yield from (Path(sys.prefix, name) for name in ("bin", "lib", "share", "etc", "ssl", "pyvenv.cfg"))
     yield from filter(None, map(os.environ.get, _LIBRARY_SETTINGS))
+
+
+def _is_downloading() -> bool:
+    modules = (f"{frame.f_globals.get('__name__')}." for frame, _ in traceback.walk_stack(None))
+    return any(module.startswith(_DOWNLOADERS) for module in modules)
+
+
+def _is_code(name: str) -> bool:
+    return name.endswith(_CODE) or "__pycache__" in name or os.path.dirname(name).endswith(_METADATA)
+
+
+def _digest(path: str) -> str:
+    return hashlib.sha256(os.fsencode(path)).hexdigest()
 
 
 def _is_device(path: str) -> bool:
