@@ -34,29 +34,28 @@ MODELS = (
 OWN_MODELS = {"pretrained": ("features", "untrained", "self-supervised", "crosshar", "chronos")}
 
 
-def lacking(suite: Suite, model: str, boards: Path) -> list[BoardKey]:
-    """The boards on which this version of the baseline has no record."""
-    digest, entries = code_of(choose_bundle(model)).digest, read_contents(boards).entries.values()
-    filed = {
-        entry.key for entry in entries if (entry.model.name, entry.record.code.digest) == (model, digest)
+def lacking(suite: Suite, models: list[str], boards: Path) -> dict[str, list[BoardKey]]:
+    """For each baseline, the boards on which its present version has no record."""
+    entries = read_contents(boards).entries.values()
+    filed = {(entry.model.name, entry.record.code.digest, entry.key) for entry in entries}
+    digests = {model: code_of(choose_bundle(model)).digest for model in models}
+    return {
+        model: [board for board in suite.boards if (model, digest, board) not in filed]
+        for model, digest in digests.items()
     }
-    return [board for board in suite.boards if board not in filed]
 
 
 def fill(suite: Suite, models: list[str], boards: Path, out: Path) -> None:
     """A dataset that cannot be had stops only its own runs."""
-    wanted = {model: lacking(suite, model, boards) for model in models}
+    wanted = lacking(suite, models, boards)
     datasets, failures = open_datasets(
         name for own in wanted.values() for board in own for name in board.datasets
     )
     for failure in failures:
         log.error(f"failed: {failure}")
     for model, own in wanted.items():
-        bundles, possible = (
-            [choose_bundle(model)],
-            [board for board in own if datasets.keys() >= set(board.datasets)],
-        )
-        runs, unplanned = board_runs(bundles, [STANDARD_SEED], possible, datasets)
+        bundles = [choose_bundle(model)]
+        runs, unplanned = board_runs(bundles, [STANDARD_SEED], own, datasets)
         for failure in unplanned:
             log.error(f"failed: {failure}")
         with closing(LocalWorkers()) as workers:
@@ -86,7 +85,7 @@ def main() -> int:
             # Only a new version of a baseline replaces anything.
             submit = [sys.executable, "-m", "harbench", "submit", folder, "--to", arguments.to, "--replace"]
             subprocess.run(submit, stdin=subprocess.DEVNULL, check=False)
-    if failed := [model for model in models if lacking(suite, model, arguments.to)]:
+    if failed := [model for model, own in lacking(suite, models, arguments.to).items() if own]:
         print(f"Not complete: {', '.join(failed)}. Run this again to continue.", file=sys.stderr)
     return int(bool(failed))
 

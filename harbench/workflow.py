@@ -143,6 +143,5 @@ def _suite_runs(
     size = download_summary(absent)
     log.info(f"To download: {', '.join(absent) or 'nothing'}." + (f" That is {size}." if size else ""))
     datasets, failures = open_datasets(suite.datasets)
-    boards = [board for board in suite.boards if datasets.keys() >= set(board.datasets)]
-    runs, unplanned = board_runs(bundles, seeds, boards, datasets)
+    runs, unplanned = board_runs(bundles, seeds, suite.boards, datasets)
     return runs, datasets, failures + unplanned

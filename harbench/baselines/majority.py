@@ -1,6 +1,6 @@
 """Always the commonest training class: the floor for every other score.
 
-The ZeroR rule (Witten and Frank, Data Mining, 2005). The first class wins a tie.
+This is the ZeroR rule. The first class wins a tie.
 """
 
 from typing import Self

@@ -97,11 +97,8 @@ def _fit_and_pickle(
     """In the worker. `X` is some of the training windows."""
     timed = [Query(LazyWindows.of(X[:16]), placement=placement)]
     trained = fit(training, timed, bundle, room)
-    spread, seen, entry = (
-        X.std(axis=(0, 2))[:, None],
-        np.unique(training.y).tolist(),
-        room.model_folder / bundle.entry,
-    )
+    spread, seen = X.std(axis=(0, 2))[:, None], np.unique(training.y).tolist()
+    entry = room.model_folder / bundle.entry
     fitted = tested(trained, training, timed, bundle, room)
     return fitted, pickled(trained.model, trained.task, mean, spread, seen, entry, room)
 
@@ -119,7 +116,7 @@ def _fit_and_write(
             f"{folder.name} is saved without {listed(outcome.outside_files)}, which it does not declare."
         )
     # The files keep their places around the code, so that relative paths hold.
-    places = {name: Path(os.path.normpath(bundle.folder / name)) for name in (*bundle.code, *bundle.files)}
+    places = {name: Path(os.path.normpath(bundle.folder / name)) for name in bundle.contents}
     root = os.path.commonpath([bundle.folder, *(path.parent for path in places.values())])
     within = {name: path.relative_to(root).as_posix() for name, path in places.items()}
     parameters, multiply_adds = (fitted.figures.get(name) for name in ("parameters", "multiply_adds"))
@@ -150,8 +147,7 @@ def _fit_and_write(
         libraries=outcome.libraries,
         hardware=outcome.hardware,
     )
-    contents = bundle.code | {name: file.content.values.tobytes() for name, file in bundle.files.items()}
-    files = {f"{CODE}/{within[name]}": text for name, text in contents.items()}
+    files = {f"{CODE}/{within[name]}": bytes(content) for name, content in bundle.contents.items()}
     _write(folder, saved, files | {PICKLE: content, DESCRIPTION: encode_saved(saved)})
     return saved, X
 
@@ -172,10 +168,8 @@ def _input(spec: DataSpec, windows: Windows, mean: Floats) -> Input:
 
 def _write(folder: Path, saved: SavedModel, files: dict[str, bytes]) -> None:
     """Whole or not at all. A model of other code or data under the same name is kept in `earlier/`."""
-    staging, earlier = (
-        Staging(folder.parent),
-        folder.parent / EARLIER / f"{folder.name}.{uuid.uuid4().hex[:8]}",
-    )
+    staging = Staging(folder.parent)
+    earlier = folder.parent / EARLIER / f"{folder.name}.{uuid.uuid4().hex[:8]}"
     try:
         with staging.locked(), staging.staged() as staged:
             write_files(staged / folder.name, files)

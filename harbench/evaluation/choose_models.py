@@ -27,10 +27,8 @@ def choose_bundles(options: Options) -> tuple[list[Bundle], int]:
             "harbench.evaluate was called by the model that is being evaluated. Every trial imports the "
             'model\'s file, so put that call under `if __name__ == "__main__":`, or in another file.'
         )
-    settings, cuts = (
-        param_grid({} if options.params is None else options.params),
-        len(override_grid(options.overrides)),
-    )
+    settings = param_grid({} if options.params is None else options.params)
+    cuts = len(override_grid(options.overrides))
     check_size(len(settings) * cuts)
     models = _named(
         options.model if isinstance(options.model, list | tuple | dict) else [options.model], options.name

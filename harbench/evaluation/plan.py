@@ -30,10 +30,8 @@ def code_of(bundle: Bundle) -> Code:
             kind="baseline", entry=bundle.entry, version=bundle.version, sha256=digest, base_sha256=digest
         )
     files, base = bundle.file_digests, bundle.code_digest
-    whole, listed = (
-        listing_digest({"": base} | files) if files else base,
-        dict(list(files.items())[:MOST_LISTED]),
-    )
+    whole = listing_digest({"": base} | files) if files else base
+    listed = dict(list(files.items())[:MOST_LISTED])
     if bundle.kind == "memory":
         return Code(kind="memory", sha256=None, base_sha256=whole, files=listed)
     return Code(kind="file", entry=bundle.entry, sha256=whole, base_sha256=base, files=listed)
@@ -61,9 +59,10 @@ def protocol_runs(
             shared.setdefault((pair[0], protocol.splits_alone(*pair)), []).extend(
                 (*pair, name) for name in variants
             )
+    models = [(bundle, code_of(bundle)) for bundle in bundles]
     runs = [
-        _run(bundle, seed, protocol, *asked)
-        for together, bundle, seed in product(shared.values(), bundles, seeds)
+        _run(bundle, code, seed, protocol, *asked)
+        for together, (bundle, code), seed in product(shared.values(), models, seeds)
         for asked in together
     ]
     return runs, failures
@@ -76,24 +75,36 @@ def board_runs(
     datasets: Datasets,
     overrides: Overrides | None = None,
 ) -> tuple[list[Run], list[Failure]]:
-    """The runs of these boards, such as a suite's."""
+    """The runs of these boards, such as a suite's. One that needs another dataset is left out."""
     data, asked, failures = Data(datasets), [], []
     for board in boards:
+        if not datasets.keys() >= set(board.datasets):
+            continue
         try:
             asked.append((PROTOCOLS[board.protocol], *data.pair(board, overrides or {}), board.variant))
         except HarbenchError as error:
             failures.append(Failure(board.title, str(error)))
-    return [_run(bundle, seed, *fields) for bundle, seed, fields in product(bundles, seeds, asked)], failures
+    models = [(bundle, code_of(bundle)) for bundle in bundles]
+    runs = [
+        _run(bundle, code, seed, *fields) for (bundle, code), seed, fields in product(models, seeds, asked)
+    ]
+    return runs, failures
 
 
 def _run(
-    bundle: Bundle, seed: int, protocol: Protocol, sources: Sources, target: DataSpec, variant: str
+    bundle: Bundle,
+    code: Code,
+    seed: int,
+    protocol: Protocol,
+    sources: Sources,
+    target: DataSpec,
+    variant: str,
 ) -> Run:
     return Run(
         model=bundle.name,
         params=bundle.params,
         grid=bundle.grid,
-        code=code_of(bundle),
+        code=code,
         protocol=protocol.name,
         protocol_version=protocol.version,
         task=target.task.name,
@@ -136,11 +147,9 @@ class Data:
 
     def pair(self, board: BoardKey, overrides: Overrides) -> tuple[Sources, DataSpec]:
         def spec(name: str) -> DataSpec:
-            key, (dataset, placement) = (
-                (board.protocol, name, board.task, canonical(overrides)),
-                name_parts(name),
-            )
+            key = board.protocol, name, board.task, canonical(overrides)
             if key not in self._specs:
+                dataset, placement = name_parts(name)
                 protocol = PROTOCOLS[board.protocol]
                 self._specs[key], *_ = protocol.specs(
                     self.datasets[dataset], board.task, placement, overrides

@@ -77,10 +77,8 @@ class ResultsFolder:
         found: dict[str, dict[int, Outcome[Fitted]]] = {}
         for path in self._outcomes(run).glob("[!.]*"):
             with suppress(OSError, ValueError, msgspec.DecodeError):
-                fold, outcome = (
-                    int(path.suffix[1:]),
-                    msgspec.msgpack.decode(path.read_bytes(), type=Outcome[Fitted]),
-                )
+                fold = int(path.suffix[1:])
+                outcome = msgspec.msgpack.decode(path.read_bytes(), type=Outcome[Fitted])
                 found.setdefault(path.stem, {})[fold] = outcome
         return found
 

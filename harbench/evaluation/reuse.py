@@ -34,9 +34,8 @@ class Progress:
     run: Run
     bundle: Bundle
     record: Record | None = None
-    outcomes: dict[int, Outcome[Fitted]] = field(
-        default_factory=dict
-    )  # by fold, with this run's answers alone
+    # By fold, with this run's answers alone.
+    outcomes: dict[int, Outcome[Fitted]] = field(default_factory=dict)
     trials: list[Trial] = field(default_factory=list)  # likewise, once its data is cut
     conditions: str = ""
     command: str = ""

@@ -194,11 +194,8 @@ class _Runner:
     def _finish_if_complete(self, progress: Progress, label: str) -> None:
         if not progress.trials or any(trial.fold not in progress.outcomes for trial in progress.trials):
             return
-        run, trials, outcomes = (
-            progress.run,
-            progress.trials,
-            [progress.outcomes[t.fold] for t in progress.trials],
-        )
+        run, trials = progress.run, progress.trials
+        outcomes = [progress.outcomes[trial.fold] for trial in trials]
         progress.trials, progress.outcomes = [], {}  # which frees their windows and probabilities
         answers = [answer for outcome in outcomes for answer in outcome.result.answers]
         if reason := next(filter(None, (answer.not_applicable for answer in answers)), None):

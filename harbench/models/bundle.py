@@ -56,6 +56,11 @@ class Bundle:
         return any(library.partition(".")[0] in packages for library in self.libraries)
 
     @property
+    def contents(self) -> dict[str, bytes | memoryview]:
+        """Of the code and the declared files."""
+        return {**self.code, **{name: file.content.values.data for name, file in self.files.items()}}
+
+    @property
     def code_digest(self) -> str:
         digests = {name: text_digest(code) for name, code in self.code.items()}
         if self.kind == "memory":

@@ -93,7 +93,8 @@ def advice_on_missing_file(bundle: Bundle, error: str) -> str:
         r"(?i)not ?found|no such|not exist|n't exist|(unable to|not|failed to) (open|find)", last_line
     ):
         return ""
-    names = [_beside(text, bundle.folder) for text in texts if text in _possible_paths(texts)]
+    possible = _possible_paths(texts)
+    names = [_beside(text, bundle.folder) for text in texts if text in possible]
     undeclared = [name for name in names if name not in bundle.code and name not in bundle.files]
     for base, name in product((bundle.folder, Path.cwd()), undeclared):
         if os.path.exists(base / name):

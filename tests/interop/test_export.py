@@ -120,6 +120,6 @@ def test_a_killed_export_leaves_no_partial_file_and_can_be_repeated(worn, tmp_pa
     process.join()
     assert process.exitcode == 9 and not (tmp_path / "harbench.json").exists()
     whole = [pq.read_table(path) for path in tmp_path.glob("*.parquet")]
-    assert bool(whole) == (step == "rename")
+    assert len(whole) == (1 if step == "rename" else 0)  # the commit and the card come first
     written = export(worn, tmp_path)
     assert set(tmp_path.iterdir()) == {*written, tmp_path / "notes.txt"}

@@ -17,7 +17,7 @@ SHARED = [board for board in suites.suite("classic").boards if board in suites.s
 
 @pytest.mark.parametrize("model", ["majority", "forest", "strong", "naive-bayes"])
 def test_filling_one_suite_asks_for_no_board_that_another_has_filled(model):
-    lacking = SCRIPT["lacking"](suites.suite("classic"), model, ROOT / "leaderboards")
+    lacking = SCRIPT["lacking"](suites.suite("classic"), [model], ROOT / "leaderboards")[model]
     assert SHARED and lacking and not set(SHARED) & set(lacking)
 
 

@@ -121,11 +121,8 @@ def _in_room(task: Task, room: Room) -> Task:
 
 def _seconds(call: Callable[[], Any]) -> tuple[float, float]:
     """By the clock and of the CPU. The time that cached features spared counts, so no cost depends on it."""
-    started, cpu_started, spared_before = (
-        time.perf_counter(),
-        time.process_time(),
-        feature_cache.spared_seconds(),
-    )
+    spared_before = feature_cache.spared_seconds()
+    started, cpu_started = time.perf_counter(), time.process_time()
     call()
     spared = feature_cache.spared_seconds() - spared_before
     return time.perf_counter() - started + spared, time.process_time() - cpu_started + spared

@@ -69,8 +69,7 @@ class Room:
 def unpack(bundle: Bundle, room: Room) -> None:
     for folder in (room.model_folder, room.home, room.temporary, room.task_folder):
         folder.mkdir(parents=True, exist_ok=True)
-    contents = bundle.code | {name: file.content.values.data for name, file in bundle.files.items()}
-    for name, content in contents.items():
+    for name, content in bundle.contents.items():
         path = room.copy_of(bundle.folder / name)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)

@@ -11,6 +11,7 @@ from harbench.reports.links import model_cell
 from harbench.reports.site.pareto import Point, pareto_plot
 from harbench.reports.tables.boards import label
 from harbench.results.record import Cost, Hardware, Record
+from harbench.text import counted
 
 LATENCY, SIZE, FIT_CPU = "Latency, ms", "Size, kB", "Fit, CPU s"
 MEANING = (
@@ -21,7 +22,7 @@ MEANING = (
 
 
 def hardware_name(hardware: Hardware) -> str:
-    threads = f"{hardware.threads} thread{'s' if hardware.threads != 1 else ''}"
+    threads = counted(hardware.threads, "thread")
     return ", ".join(filter(None, (hardware.cpu, hardware.accelerator, threads, hardware.system)))
 
 

@@ -157,7 +157,7 @@ class Grid:
 
     def heading(self, column: Column) -> str:
         task = f":{column.task}" if column.task != self._task else ""
-        return column.test + task + column.setting * (not self.shared_setting)
+        return column.test + task + ("" if self.shared_setting else column.setting)
 
     @property
     def _task(self) -> str:
